@@ -1,0 +1,42 @@
+"""Figures, tables and numbers for a paper, from what reinforcement-learning experiments leave on disk.
+
+Every builder is a function here, such as `figures.training_efficiency(data="rl_data")`. Names load on first use,
+so importing the package is instant and leaves matplotlib alone.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from typing import Any
+
+__version__ = "0.1.0"
+
+_PUBLIC = {
+    "Builder": "figures.builders.base",
+    "FigureBuilder": "figures.builders.base",
+    "Result": "figures.builders.base",
+    "option": "figures.builders.options",
+    "Output": "figures.builders.pipeline",
+    "Canvas": "figures.render.canvas",
+    "points": "figures.render.marks",
+    "bands": "figures.render.marks",
+    "Table": "figures.tables.table",
+    "FiguresError": "figures.errors",
+    "DataWarning": "figures.errors",
+    "notify": "figures.errors",
+    "load_selfplay": "figures.sources.selfplay.survey",
+}
+_PACKAGES = frozenset(module.name for module in pkgutil.iter_modules(__path__))
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PUBLIC:
+        return pkgutil.resolve_name(f"{_PUBLIC[name]}:{name}")
+    if not name.startswith("_") and name not in _PACKAGES and name in __dir__():
+        return pkgutil.resolve_name("figures.builders.calls:function_for")(name)
+    raise AttributeError(f"module 'figures' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    builders = pkgutil.resolve_name("figures.builders.registry:builder_names")()
+    return ["__version__", *_PUBLIC, *(name.replace("-", "_") for name in builders)]

@@ -1,0 +1,1 @@
+"""One module for each figure or table, and the registry."""

@@ -1,0 +1,69 @@
+"""`figures inspect` and `figures collate`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from figures.builders.options import option
+from figures.builders.survey import Survey
+from figures.cli.declare import Command, Strictness
+from figures.cli.printing import columns, say, tell_notices
+from figures.errors import Notice, collecting, listing, refuse_doubts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection(Strictness):
+    json: bool = option(False, "Print JSON, for scripts.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collation(Strictness):
+    out: Path = option(Path("output"), "Where the tables go.", metavar="DIR")
+
+
+def _rejected(numbers: list[int]) -> str:
+    return f"{len(numbers)} (batch {listing(numbers)})" if numbers else "0"
+
+
+def _show_selfplay(tree: dict[str, Any]) -> None:
+    rows = [
+        (one["environment"], one["species"], one["generations"], one["batches"], _rejected(one["rejected_batches"]))
+        for one in tree["species"]
+    ]
+    say(f"Self-play data in {tree['root']}")
+    say(columns([("environment", "species", "generations", "batches", "rejected batches"), *rows]))
+    if tree["tournaments"]:
+        played = [(one["id"], f"{one['players']} players", listing(one["environments"])) for one in tree["tournaments"]]
+        say("\nTournaments, latest first", columns(played))
+    say("\nMissing", *(f"  {line}" for line in tree["missing"] or ["nothing"]))
+
+
+def _inspect(survey: Survey, settings: Inspection) -> None:
+    with collecting() as notices:
+        report = survey.describe()
+    tell_notices(notices)
+    if settings.json:
+        say(json.dumps(report, indent=2))
+    else:
+        for tree in report["selfplay"]:
+            _show_selfplay(tree)
+    if settings.strict:
+        refuse_doubts([*notices, *map(Notice, survey.problems(report))])
+
+
+def _collate(survey: Survey, settings: Collation) -> None:
+    with collecting() as notices:
+        tables = survey.tables()
+    if settings.strict:
+        refuse_doubts(notices)
+    tell_notices(notices)
+    say(*survey.write(tables, settings.out))
+
+
+INSPECT = Command("Show what a folder holds, and what is missing or wrong.", [Survey, Inspection], _inspect)
+COLLATE = Command(
+    "Write tidy tables that every command accepts in place of the raw files.", [Survey, Collation], _collate
+)

@@ -1,0 +1,103 @@
+"""The `figures` command. Only the command that is called gets loaded, so `--help` stays instant."""
+
+from __future__ import annotations
+
+import gc
+import io
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+import typer
+
+import figures
+from figures import parallel
+from figures.builders import registry
+from figures.cli.declare import Command, register, repeat_greedy_flags
+from figures.cli.drawing import builder_command
+from figures.cli.printing import say, tell
+from figures.errors import explain, unknown
+
+# A builder named here has a command with more options than its own.
+COMMANDS = {
+    "inspect": "figures.cli.data:INSPECT",
+    "collate": "figures.cli.data:COLLATE",
+    "init": "figures.cli.paper:INIT",
+    "build": "figures.cli.paper:BUILD",
+    "freeze": "figures.cli.paper:FREEZE",
+    "check": "figures.cli.paper:CHECK",
+    "list": "figures.cli.listing:LIST",
+}
+_HELP = "Turn reinforcement-learning logs into the figures, tables and numbers of a paper."
+
+
+def command_names() -> list[str]:
+    return list(dict.fromkeys([*registry.builder_names(), *COMMANDS]))
+
+
+def load_command(name: str) -> Command:
+    if name in COMMANDS:
+        command: Command = pkgutil.resolve_name(COMMANDS[name])
+        return command
+    if name not in registry.BUILDERS and name not in registry.builder_names():
+        raise unknown("command", name, command_names())
+    return builder_command(name)
+
+
+def _top_level(
+    version: bool = typer.Option(False, "--version", help="Show the version."),
+    debug: bool = typer.Option(False, "--debug", help="Show tracebacks."),
+) -> None:
+    if version:
+        say(figures.__version__)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    app = typer.Typer(
+        help=_HELP,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    app.callback(invoke_without_command=True)(_top_level)
+    at = next((index for index, argument in enumerate(arguments) if argument != "--debug"), 0)
+    if arguments and not arguments[at].startswith("-"):
+        name = registry.canonical(arguments[at])
+        command = load_command(name)
+        register(app, name, command)
+        arguments = [name, *repeat_greedy_flags(command, arguments[at + 1 :])]
+    else:
+        for name in command_names():
+            summary = (
+                load_command(name).description.partition("\n")[0] if name in COMMANDS else registry.summary_of(name)
+            )
+            app.command(name, short_help=summary)(lambda: None)
+    app(arguments, prog_name="figures")
+
+
+def run_cli(arguments: Sequence[str]) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        _dispatch(list(arguments))
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else int(bool(stop.code))
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        tell(f"error: {explain(error)}")
+        return 1
+    return 0
+
+
+def main() -> None:
+    parallel.spawn_is_safe = True
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Importing the scientific stack makes many long-lived objects; collecting among them is wasted time.
+    gc.set_threshold(200_000, 20, 100)
+    status = run_cli(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

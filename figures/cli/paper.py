@@ -1,0 +1,114 @@
+"""`figures init`, `build`, `freeze` and `check`."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import MISSING, dataclass
+from pathlib import Path
+
+from figures.builders.options import Options, option
+from figures.cli.declare import Command, Strictness
+from figures.cli.printing import say, tell, tell_notices
+from figures.errors import FiguresError, collecting, counted, explain, listing, refuse_doubts
+from figures.files import exclusive
+from figures.parallel import cores, sharing
+from figures.render.styles import find_style
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManifestChoice(Options):
+    manifest: Path = option(Path("figures.toml"), "The manifest.", metavar="FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class InitOptions(ManifestChoice):
+    style: str = option("paper", "The paper's style or venue.", metavar="NAME")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BuildOptions(ManifestChoice, Strictness):
+    names: tuple[str, ...] = option((), "Which entries. By default, all.", positional=True, metavar="NAME")
+    force: bool = option(False, "Build even what is up to date.")
+    check: bool = option(False, "Write nothing, and fail if anything is stale.")
+    jobs: int | None = option(None, "How many figures to draw at once. By default, one a core.", minimum=1, aliases=("-j",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FreezeOptions(ManifestChoice, Strictness):
+    folder: Path = option(MISSING, "A new or empty folder.", positional=True, metavar="DIR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions(Options):
+    files: tuple[Path, ...] = option(MISSING, "Name the PDF figures.", positional=True, metavar="FILE.pdf")
+    style: str = option("paper", "The venue whose rules apply.", metavar="VENUE")
+    width: str | None = option(None, "The intended width, if it is neither the column's nor the page's.")
+
+
+def _init(options: InitOptions) -> None:
+    from figures.paper.starter import write_starter
+
+    find_style(options.style)
+    with collecting() as notices, sharing():
+        write_starter(options.manifest, options.style)
+    tell_notices(notices)
+    say(options.manifest)
+
+
+def _build(options: BuildOptions) -> None:
+    from figures.paper.build import LATEX_NAME, Build
+    from figures.paper.manifest import opened
+
+    faulty, built = [], 0
+    with collecting() as notices, sharing(), opened(options.manifest) as manifest, exclusive(Path()):
+        build = Build(manifest, options.names, options.force, options.strict, debug="--debug" in sys.argv)
+        for event in build.check() if options.check else build.run(options.jobs or cores()):
+            if event.detail:
+                tell(f"{event.key}: {event.outcome}" + (f": {event.detail}" if event.outcome == "failed" else f" ({event.detail})"))
+            for notice in dict.fromkeys(event.notices):
+                tell(f"notice: {event.key}: {notice}")
+            if event.outcome != "removed":
+                say(*(manifest.path.parent / path for path in event.paths))
+            faulty += [event.key] * (event.outcome in ("failed", "stale"))
+            built += event.outcome == "built" and event.key != LATEX_NAME
+    tell_notices(notices)
+    if faulty and options.check:
+        raise FiguresError(f"Not up to date: {listing(faulty)}. Run `figures build`.")
+    if faulty:
+        raise FiguresError(f"Failed: {listing(faulty)}. Their last good outputs are kept; the other entries are built.")
+    tell(f"{built} built, {len(build.chosen) - built} up to date.")
+
+
+def _freeze(options: FreezeOptions) -> None:
+    from figures.paper.freeze import freeze
+    from figures.paper.manifest import opened
+
+    target = options.folder.absolute()
+    with collecting() as notices, sharing(), opened(options.manifest) as manifest:
+        names = freeze(manifest, target, lambda: refuse_doubts(notices if options.strict else ()))
+    tell_notices(notices)
+    say(*(options.folder / name for name in names))
+
+
+def _check(options: CheckOptions) -> None:
+    from figures.files import MAX_DOCUMENT_BYTES, read_blocks
+    from figures.paper.printcheck import findings
+
+    style = find_style(options.style)
+    width = style.width(options.width) if options.width else None
+    total = 0
+    for path in options.files:
+        try:
+            found = findings(b"".join(read_blocks(path, MAX_DOCUMENT_BYTES)), path, style, width)
+        except (FiguresError, OSError) as error:
+            found = [explain(error).removeprefix(f"{path}: ")]
+        say(*(f"{path}: {line}" for line in found or ["ok"]))
+        total += len(found)
+    if total:
+        raise FiguresError(f"{counted(total, 'finding')} against the rules of {style.name}.")
+
+
+INIT = Command("Write a manifest for the data that is present.", [InitOptions], _init)
+BUILD = Command("Bring the paper's figures, tables and numbers up to date.", [BuildOptions], _build)
+FREEZE = Command("Write tidy data and a manifest that rebuild the same figures.", [FreezeOptions], _freeze)
+CHECK = Command("Check PDF figures for width, fonts and text size.", [CheckOptions], _check)

@@ -1,0 +1,36 @@
+"""Paths and reports go to standard output; notices and errors go to standard error."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+from figures.errors import Notice
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _harmless(text: object) -> str:
+    """Names from data must not steer the terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", str(text))
+
+
+def say(*lines: object) -> None:
+    for line in lines:
+        print(_harmless(line), flush=True)
+
+
+def tell(line: object) -> None:
+    print(_harmless(line), file=sys.stderr, flush=True)
+
+
+def tell_notices(notices: Iterable[Notice]) -> None:
+    for notice in dict.fromkeys(notices):
+        tell(f"notice: {notice}")
+
+
+def columns(rows: Sequence[Sequence[object]], indent: str = "  ") -> str:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [min(60, max(map(len, column))) for column in zip(*cells, strict=True)]
+    return "\n".join((indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)

@@ -1,0 +1,107 @@
+"""The one user-facing error, notices, and the phrasing that both share."""
+
+from __future__ import annotations
+
+import difflib
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+
+class FiguresError(Exception):
+    """Bad input. The message names the file, the place, the cause and the fix."""
+
+
+class DataWarning(UserWarning):
+    """How a notice reaches a caller that is not collecting notices."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something the user should know. `--strict` fails on the doubtful ones."""
+
+    text: str
+    doubtful: bool = True
+
+    def __str__(self) -> str:
+        return self.text
+
+
+_collected: ContextVar[dict[Notice, None] | None] = ContextVar("notices", default=None)
+
+
+def notify(text: str, *, doubtful: bool = True) -> None:
+    """Report data that was dropped or is in doubt; pass `doubtful=False` for plain information."""
+    collected = _collected.get()
+    if collected is None:
+        warnings.warn(text, DataWarning, stacklevel=2)
+    else:
+        collected[Notice(text, doubtful)] = None
+
+
+def notices_so_far() -> list[Notice]:
+    return list(_collected.get() or ())
+
+
+def repeat(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        notify(notice.text, doubtful=notice.doubtful)
+
+
+@contextmanager
+def collecting() -> Iterator[dict[Notice, None]]:
+    """Gather the notices of a block, in order and without repeats."""
+    collected: dict[Notice, None] = {}
+    token = _collected.set(collected)
+    try:
+        yield collected
+    finally:
+        _collected.reset(token)
+
+
+def refuse_doubts(notices: Iterable[Notice]) -> None:
+    doubts = [notice.text for notice in notices if notice.doubtful]
+    if doubts:
+        lines = "".join(f"\n  - {text}" for text in doubts)
+        raise FiguresError(f"--strict refuses dropped or doubtful data. Fix it, or leave --strict out:{lines}")
+
+
+def explain(error: BaseException) -> str:
+    """One line for an error, whoever raised it."""
+    if isinstance(error, FiguresError):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
+    return f"unexpected {type(error).__name__}: {error}. Run again with --debug to see where."
+
+
+def listing(names: Iterable[object], limit: int = 10) -> str:
+    shown = [str(name) for name in names]
+    rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest if shown else "none"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def span(numbers: Iterable[float], noun: str) -> str:
+    """`3 runs` or `2–5 runs`."""
+    values = [int(number) for number in numbers]
+    low, high = min(values), max(values)
+    return counted(low, noun) if low == high else f"{low:,}–{high:,} {noun}s"
+
+
+def unknown(kind: str, value: object, choices: Iterable[str], where: object = "") -> FiguresError:
+    """The error for a mistyped name, with the near matches."""
+    options = list(dict.fromkeys(choices))
+    by_folded = {choice.casefold(): choice for choice in options}
+    typed = str(value).casefold()
+    near = [by_folded[match] for match in difflib.get_close_matches(typed, list(by_folded), n=3, cutoff=0.6)]
+    near = near or [choice for folded, choice in by_folded.items() if typed and typed in folded][:3]
+    hint = f" Did you mean {' or '.join(repr(name) for name in near)}?" if near else ""
+    place = f"{where}: " if where else ""
+    return FiguresError(f"{place}unknown {kind} {str(value)!r}.{hint} Choices: {listing(options, 30)}.")

@@ -1,0 +1,1 @@
+"""The manifest, the incremental build and the camera-ready check."""

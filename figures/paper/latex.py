@@ -1,0 +1,91 @@
+"""`figures.tex`, made from the entries' CSV files so that the quoted numbers are the plotted ones."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from figures.paper.manifest import Entry, Manifest
+from figures.paper.state import Record
+from figures.schema import unguard_cell
+from figures.tables.latex import CYRILLIC, escape
+from figures.tables.rounding import rounded
+
+# More keys than this would fill TeX's memory in a paper of many figures.
+INLINE_ROWS = 2000
+_KEY_SIGNS = {sign: "\\" + sign for sign in "%#{}&$_"} | {"\\": r"\textbackslash ", "^": r"\string^"}
+
+
+def _key(*parts: str) -> str:
+    text = "/".join(" ".join(part.split()) for part in parts)
+    return "".join(_KEY_SIGNS.get(sign, sign) for sign in text if sign.isprintable())
+
+
+def _math(number: str) -> str:
+    return number.replace("−", "-").replace("∞", r"\infty ")
+
+
+def _numbers(key: str, content: bytes) -> tuple[dict[str, str], dict[str, str]]:
+    """The last point of each series, and every point by its x."""
+    last, every = {}, {}
+    for row in csv.DictReader(io.StringIO(content.decode(errors="replace"), newline="")):
+        value, low, high = (float(row[column] or "nan") for column in ("y", "low", "high"))
+        parts = [_math(part) for part in rounded(value, low, high)]
+        parts[0] = rf"\mbox{{{escape(row['interval'])}}}" if math.isnan(value) else parts[0]
+        arguments = "".join(f"{{{part}}}" for part in [*parts, row["n"]])
+        place = ("number", key, unguard_cell(row["panel"]), unguard_cell(row["series"]))
+        last[_key(*place, "")] = arguments
+        if row["x"]:
+            every[_key(*place, row["x"])] = arguments
+        if row.get("generation"):
+            every[_key(*place, f"generation={row['generation']}")] = arguments
+    return last, every
+
+
+def numbers_file(entry: Entry, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The side file of an entry with too many points for `figures.tex`."""
+    content = files.get(f"{entry.stem}.csv", b"")
+    if content.count(b"\n") <= INLINE_ROWS:
+        return {}
+    rows = (rf"\figures@row{{{name}}}{{{arguments}}}" + "\n" for name, arguments in _numbers(entry.key, content)[1].items())
+    return {f"{entry.stem}-numbers.tex": "".join(rows).encode()}
+
+
+def _definitions(manifest: Manifest, entry: Entry, record: Record) -> Iterable[tuple[str, str]]:
+    folder = Path(os.path.relpath(entry.out, manifest.settings.out))
+
+    def located(name: str) -> str:
+        return rf"\figurespath {(folder / name).as_posix()}"
+
+    image = next((name for kind in ("pdf", "png") if (name := f"{entry.stem}.{kind}") in record.outputs), None)
+    if image:
+        yield _key("image", entry.key), rf"\includegraphics{{{located(image)}}}"
+    yield _key("caption", entry.key), escape(record.caption)
+    if f"{entry.stem}-table.tex" in record.outputs:
+        yield _key("table", entry.key), rf"\input{{{located(f'{entry.stem}-table.tex')}}}"
+    if f"{entry.stem}.csv" in record.outputs:
+        last, every = _numbers(entry.key, (entry.out / f"{entry.stem}.csv").read_bytes())
+        yield from last.items()
+        if f"{entry.stem}-numbers.tex" in record.outputs:
+            yield _key("more", entry.key), rf"\@@input {located(f'{entry.stem}-numbers.tex')}\relax"
+        else:
+            yield from every.items()
+
+
+def latex_file(manifest: Manifest, records: Mapping[str, Record]) -> bytes:
+    lines = []
+    cyrillic = False
+    for key, record in records.items():
+        entry = manifest.entries[key]
+        lines += [f"% {key}", *(rf"\figures@set{{{name}}}{{{body}}}" for name, body in _definitions(manifest, entry, record))]
+        tables = ((entry.out / name).read_text("utf-8") for name in record.outputs if name.endswith("-table.tex"))
+        cyrillic = cyrillic or any(re.search(CYRILLIC, text) for text in (record.caption, *tables))
+    if cyrillic:
+        lines.append(r"\ifdefined\Umathcode\else\ifcsname T@T2A\endcsname\else\input{t2aenc.def}\fi\fi")
+    macros = Path(__file__).with_name("macros.tex").read_text("utf-8")
+    return (macros + "\n".join([*lines, r"\figuresrestorecatcode", ""])).encode(errors="replace")

@@ -1,0 +1,202 @@
+"""Reading and checking `figures.toml`. Paths in it are relative, so callers work inside its folder."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from figures.builders.base import Builder, FigureBuilder
+from figures.builders.options import Options, option, options_of, resolve_keys
+from figures.builders.registry import builder_names, canonical, load_builder
+from figures.errors import FiguresError, unknown
+from figures.files import read_toml
+from figures.paper.local import LocalBuilder, load_local
+from figures.render.looks import Slot
+
+MANIFEST_VERSION = 1
+MAX_PANELS = 8
+_SECTIONS = ("version", "series", "looks", "figures", "reference")
+_SAFE_NAME = re.compile(r"\w[\w.-]{0,99}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Options):
+    """The manifest's top level."""
+
+    style: str = "paper"
+    out: Path = Path("output")
+    format: tuple[str, ...] = ()
+    width: str | None = None
+    data: Path | None = None
+    strict: bool = False
+    builders: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement(Options):
+    """The keys of an entry that are not its builder's."""
+
+    name: str | None = None
+    out: Path | None = None
+    strict: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesChoice(Options):
+    label: str | None = None
+    color: str | None = option(None, "", aliases=("--colour",))
+    marker: str | None = None
+    order: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panels(FigureBuilder):
+    """Other entries side by side."""
+
+    panels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    kind: str
+    builder: Builder
+    stem: str
+    out: Path
+    strict: bool
+    declared: Mapping[str, Any]  # the builder's options as written, by field name
+    local_code: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class Manifest:
+    path: Path
+    settings: Settings
+    entries: dict[str, Entry]
+    series: dict[str, dict[str, Any]] = field(default_factory=dict)
+    looks: dict[str, Slot] = field(default_factory=dict)
+
+    def parts(self, entry: Entry) -> list[Entry]:
+        """The entries whose results an entry draws."""
+        return [self.entries[key] for key in entry.builder.panels] if isinstance(entry.builder, Panels) else [entry]
+
+
+@contextlib.contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except FiguresError as error:
+        raise FiguresError(f"{place}: {error}") from error
+
+
+@contextlib.contextmanager
+def opened(path: Path) -> Iterator[Manifest]:
+    """The checked manifest, with its folder as the working directory."""
+    path = path / "figures.toml" if path.is_dir() else path
+    if not path.is_file():
+        raise FiguresError(f"{path} does not exist. Write one with `figures init`, or name it with --manifest.")
+    document = read_document(path)
+    with contextlib.chdir(path.parent):
+        yield _manifest(path, document)
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    document = read_toml(path)
+    version = document.get("version", MANIFEST_VERSION)
+    if type(version) is not int or version < 1:
+        raise FiguresError(f"{path}: version is {version!r}. Write `version = {MANIFEST_VERSION}`.")
+    if version > MANIFEST_VERSION:
+        raise FiguresError(
+            f"{path} has format version {version}, newer than the {MANIFEST_VERSION} that this release reads. "
+            "Upgrade rl-figures."
+        )
+    return document
+
+
+def _sections(path: Path, document: dict[str, Any], name: str) -> dict[str, dict[str, Any]]:
+    sections = document.get(name, {})
+    if not isinstance(sections, dict) or not all(isinstance(section, dict) for section in sections.values()):
+        raise FiguresError(f"{path}: {name} must be written as sections such as [{name}.NAME], with keys below each.")
+    return sections
+
+
+def _manifest(path: Path, document: dict[str, Any]) -> Manifest:
+    for key in document:
+        if key not in (*_SECTIONS, *options_of(Settings)):
+            raise unknown("key", key, [*options_of(Settings), *_SECTIONS], path)
+    with _at(str(path)):
+        settings = Settings(**{key: value for key, value in document.items() if key not in _SECTIONS})
+        Builder(style=settings.style, width=settings.width, format=settings.format or None)  # type: ignore[arg-type]
+        local = {name: builder for file in settings.builders for name, builder in load_local(file).items()}
+    manifest = Manifest(path, settings, {})
+    for name, section in _sections(path, document, "series").items():
+        with _at(f"{path}, [series.{name}]"):
+            choice = SeriesChoice(**resolve_keys(SeriesChoice, section))
+            manifest.series[name] = {key: value for key, value in vars(choice).items() if value is not None}
+    for name, section in _sections(path, document, "looks").items():
+        manifest.looks[name] = Slot.checked(section) or _bad_look(path, name)
+    for key, section in _sections(path, document, "figures").items():
+        with _at(f"{path}, [figures.{key}]"):
+            manifest.entries[key] = _entry(key, dict(section), settings, local)
+    stems: dict[tuple[Path, str], str] = {}
+    for entry in manifest.entries.values():
+        with _at(f"{path}, [figures.{entry.key}]"):
+            _check_panels(entry, manifest)
+            if (other := stems.setdefault((entry.out, entry.stem.casefold()), entry.key)) != entry.key:
+                raise FiguresError(f"its files would have the same names as those of {other!r}. Rename one.")
+    return manifest
+
+
+def _bad_look(path: Path, name: str) -> Slot:
+    raise FiguresError(f"{path}, [looks.{name}]: needs a family, and whole numbers for hue, marker and repeat.")
+
+
+def _entry(key: str, section: dict[str, Any], settings: Settings, local: Mapping[str, LocalBuilder]) -> Entry:
+    kind = canonical(str(section.pop("builder", "panels" if "panels" in section else "")))
+    if not kind:
+        raise FiguresError('there is no builder. Add a line such as `builder = "learning-curves"`; see `figures list`.')
+    if kind not in (*local, "panels", *builder_names()):
+        raise unknown("builder", kind, [*builder_names(), *local])
+    builder = Panels if kind == "panels" else local[kind].builder if kind in local else load_builder(kind)
+    options = options_of(builder)
+    placement = Placement(**{name: section.pop(name) for name in options_of(Placement) if name in section})
+    stem = placement.name or key
+    if not (_SAFE_NAME.fullmatch(stem) and _SAFE_NAME.fullmatch(key)):
+        raise FiguresError("an entry's name becomes file names, so use only letters, digits, -, _ and . in it.")
+    declared = resolve_keys(builder, section)
+    shared = {name: value for name in ("style", "format", "width", "data") if (value := getattr(settings, name))}
+    declared = {name: value for name, value in shared.items() if name in options} | declared
+    code = local[kind].code if kind in local else ()
+    out, strict = placement.out or settings.out, placement.strict or settings.strict
+    return Entry(key, kind, builder(**declared), stem, out, strict, declared, code)
+
+
+def _check_panels(entry: Entry, manifest: Manifest) -> None:
+    if not isinstance(entry.builder, Panels):
+        return
+    if not 1 <= len(entry.builder.panels) <= MAX_PANELS:
+        raise FiguresError(f"panels must name from 1 to {MAX_PANELS} other entries.")
+    for key in entry.builder.panels:
+        if key not in manifest.entries:
+            raise unknown("entry", key, (name for name in manifest.entries if name != entry.key))
+        builder = manifest.entries[key].builder
+        if isinstance(builder, Panels) or not isinstance(builder, FigureBuilder):
+            raise FiguresError(f"{key!r} cannot be a panel. Name entries that draw one figure each.")
+
+
+def check_series(manifest: Manifest) -> None:
+    """Colours and markers need matplotlib to check, so this waits until there is something to build."""
+    from matplotlib.colors import CSS4_COLORS, is_color_like
+    from matplotlib.markers import MarkerStyle
+
+    markers = [name for name in MarkerStyle.markers if isinstance(name, str) and name.strip()]
+    for name, choice in manifest.series.items():
+        place = f"{manifest.path}, [series.{name}]"
+        if "color" in choice and not is_color_like(choice["color"]):
+            raise unknown("colour", choice["color"], ["#RRGGBB", *CSS4_COLORS], place)
+        if choice.get("marker", "o") not in markers:
+            raise unknown("marker", choice["marker"], markers, place)

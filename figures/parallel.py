@@ -1,0 +1,109 @@
+"""Spreading work over cores, showing its progress, and not doing it twice."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from figures.errors import collecting, repeat
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+T = TypeVar("T")
+R = TypeVar("R")
+P = ParamSpec("P")
+
+# Without fork, workers import the main module again, which is only safe for our own command line.
+spawn_is_safe = False
+_shared: ContextVar[dict[Hashable, Any] | None] = ContextVar("shared", default=None)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def process_pool(jobs: int) -> Executor | None:
+    """A pool of workers that die with this process, or None where the work should stay here."""
+    if jobs < 2:
+        return None
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    method = "fork" if sys.platform == "linux" else "spawn"
+    if multiprocessing.parent_process() is not None or (method == "spawn" and not spawn_is_safe):
+        return None
+    return ProcessPoolExecutor(jobs, multiprocessing.get_context(method), initializer=_follow_parent)
+
+
+def _follow_parent() -> None:
+    import signal
+    import threading
+    import time
+
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def progress(items: Iterable[T], label: str, total: int) -> Iterable[T]:
+    """A bar on standard error, on a terminal only, for work that takes a while."""
+    if not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    bar: Iterable[T] = tqdm(items, desc=label, total=total, leave=False, delay=0.2)
+    return bar
+
+
+def spread(function: Callable[[T], R], items: Sequence[T], label: str, *, worthwhile: bool = True) -> list[R]:
+    """`map` over the cores, in order, with progress."""
+    jobs = min(cores(), len(items)) if worthwhile else 1
+    pool = process_pool(jobs)
+    if pool is None:
+        return list(progress(map(function, items), label, len(items)))
+    try:
+        results = pool.map(function, items, chunksize=max(1, len(items) // (jobs * 16)))
+        return list(progress(results, label, len(items)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def sharing(*, afresh: bool = False) -> Iterator[None]:
+    """Within this block, `read_once` functions remember their answers."""
+    token = _shared.set({} if afresh or _shared.get() is None else _shared.get())
+    try:
+        yield
+    finally:
+        _shared.reset(token)
+
+
+def read_once(function: Callable[P, R]) -> Callable[P, R]:
+    """Share a reader's answer, and its notices, between the figures of a build. Callers must not change it."""
+
+    @functools.wraps(function)
+    def shared(*args: P.args, **kwargs: P.kwargs) -> R:
+        answers = _shared.get()
+        if answers is None:
+            return function(*args, **kwargs)
+        key = (function, args, tuple(kwargs.items()))
+        if key not in answers:
+            with collecting() as notices:
+                answers[key] = function(*args, **kwargs), notices
+        answer: R = answers[key][0]
+        repeat(answers[key][1])
+        return answer
+
+    return shared

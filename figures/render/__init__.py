@@ -1,0 +1,1 @@
+"""Styles, sizes, colours, marks and saving. Knows no input format."""

@@ -1,0 +1,111 @@
+"""What a builder draws on: a figure or subfigure, with the paper's looks and one shared legend."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.font_manager import FontProperties
+
+from figures.render.looks import Look, Looks
+from figures.render.text import plain
+from figures.render.ticks import tidy_axis
+
+
+@dataclass
+class Canvas:
+    figure: Figure | SubFigure
+    width: float  # inches
+    looks: Looks
+    height: float = 0.0  # that the panels would like, in inches
+    columns: int = 1
+    axes: list[Axes] = field(default_factory=list)
+    keys: dict[str, Artist] = field(default_factory=dict)
+    series_keys: dict[str, Artist] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    after_layout: list[Callable[[], None]] = field(default_factory=list)
+
+    @property
+    def em(self) -> float:
+        """The text size in inches. Lengths in these units suit every style."""
+        return float(matplotlib.rcParams["font.size"]) / 72
+
+    @property
+    def small_font(self) -> FontProperties:
+        return FontProperties(size=matplotlib.rcParams["xtick.labelsize"])
+
+    @property
+    def ink(self) -> Any:
+        return matplotlib.rcParams["text.color"]
+
+    @property
+    def background(self) -> Any:
+        return matplotlib.rcParams["axes.facecolor"]
+
+    @property
+    def palette(self) -> list[Any]:
+        return list(matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", [self.ink]))
+
+    def panels(
+        self,
+        count: int = 1,
+        *,
+        narrowest: float = 13.2,
+        height: float | None = None,
+        columns: int | None = None,
+        sharex: bool = False,
+        sharey: bool = False,
+    ) -> list[Axes]:
+        """A grid with as many columns as fit. `narrowest` and a panel's `height` are in ems."""
+        if columns is None:
+            fitting = max(1, min(count, int(self.width / (narrowest * self.em))))
+            columns = math.ceil(count / math.ceil(count / fitting))
+        self.columns = columns = min(columns, count)
+        rows = math.ceil(count / columns)
+        natural = min(max(self.width / columns * 0.72 / self.em, 13 if rows < 3 else 7.5), 18 if rows == 1 else 15)
+        self.height = rows * (height or natural) * self.em
+        grid = self.figure.add_gridspec(rows, columns)
+        for index in range(count):
+            first = self.axes[0] if index else None
+            axes = self.figure.add_subplot(
+                grid[divmod(index, columns)], sharex=first if sharex else None, sharey=first if sharey else None
+            )
+            tidy_axis(axes.xaxis)
+            tidy_axis(axes.yaxis)
+            if sharey and index % columns:
+                axes.tick_params(labelleft=False)
+            self.axes.append(axes)
+        return list(self.axes)
+
+    def label_edges(self, *, x: str = "", y: str = "") -> None:
+        """Name a quantity that all panels share, once for each column or row."""
+        for index, axes in enumerate(self.axes):
+            if x and index + self.columns >= len(self.axes):
+                axes.set_xlabel(x)
+            if y and index % self.columns == 0:
+                axes.set_ylabel(y)
+
+    def look(self, series: str) -> Look:
+        return self.looks.look(series, self.palette)
+
+    def label(self, series: str) -> str:
+        """The author's label, where math works, or else the name as literal text."""
+        return self.looks.label(series) or plain(series)
+
+    def ordered(self, series: Iterable[str]) -> Sequence[str]:
+        return self.looks.ordered(series)
+
+    def key(self, label: str, handle: Artist) -> None:
+        """Add a legend entry that is not a series."""
+        self.keys.setdefault(label, handle)
+
+    def note(self, text: str) -> None:
+        """Say under the figure what the bars or bands are."""
+        if text and text not in self.notes:
+            self.notes.append(text)

@@ -1,0 +1,94 @@
+"""Turning a figure into the same bytes every time, and showing it."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from figures.errors import FiguresError, notify
+from figures.render.styles import Style, styled
+
+MAX_PIXELS = 60e6
+_METADATA: dict[str, dict[str, None]] = {
+    "png": {"Software": None},
+    "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+    "svg": {"Date": None, "Creator": None},
+}
+
+
+@contextmanager
+def drawing(style: Style) -> Iterator[None]:
+    """The style's settings, with matplotlib's complaints about labels turned into ours."""
+    with styled(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing")  # reported by label instead
+        try:
+            yield
+        except ValueError as error:
+            if "Parse" not in str(error):
+                raise
+            lines = str(error).strip().split("\n")
+            raise FiguresError(
+                f"The math in the label {lines[0]!r} cannot be drawn ({lines[-1].partition(': ')[2].strip()}). "
+                r"Correct it, or write \$ for a dollar sign."
+            ) from error
+
+
+class StyledFigure(Figure):
+    """A figure that keeps its style's fonts and resolution whenever it is saved or shown in a notebook."""
+
+    def __init__(self, style: Style, width: float) -> None:
+        super().__init__(figsize=(width, width * 0.62), dpi=144)
+        FigureCanvasAgg(self)
+        self.style = style
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with drawing(self.style):
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        return image_bytes(self, self.style, "png")
+
+
+def image_bytes(figure: Figure, style: Style, kind: str, settings: dict[Any, Any] | None = None) -> bytes:
+    buffer = io.BytesIO()
+    with drawing(style), matplotlib.rc_context(settings), _outlined(figure, kind == "pdf" and style.text == "outlines"):
+        wanted = matplotlib.rcParams["savefig.dpi"]
+        affordable = int((MAX_PIXELS / (figure.get_figwidth() * figure.get_figheight())) ** 0.5)
+        dpi = min(figure.dpi if wanted == "figure" else wanted, affordable)
+        Figure.savefig(figure, buffer, format=kind, dpi=dpi, metadata=_METADATA[kind])
+    return buffer.getvalue()
+
+
+@contextmanager
+def _outlined(figure: Figure, wanted: bool) -> Iterator[None]:
+    from matplotlib.patheffects import Normal
+
+    if wanted:
+        figure.draw_without_rendering()  # creates the tick labels
+    texts = figure.findobj(Text) if wanted else []
+    for text in texts:
+        text.set_path_effects([Normal()])
+    try:
+        yield
+    finally:
+        for text in texts:
+            text.set_path_effects([])
+
+
+def show(figure: Figure) -> None:
+    from matplotlib import pyplot
+    from matplotlib.backends.registry import BackendFilter, backend_registry
+
+    if pyplot.get_backend().lower() in backend_registry.list_builtin(BackendFilter.NON_INTERACTIVE):
+        notify("--show needs a display and a window toolkit such as Tk. The files are written.", doubtful=False)
+        return
+    pyplot.figure(FigureClass=lambda *_, **__: figure)  # type: ignore[arg-type]
+    pyplot.show()

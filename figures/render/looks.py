@@ -1,0 +1,84 @@
+"""Which colour, marker and dash each series has. Slots are handed out once and never change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*", "h", "d")
+DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
+
+
+@dataclass(frozen=True)
+class Look:
+    label: str
+    color: Any
+    marker: str
+    dash: Any
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Indices, not colours, so that a change of style keeps the series apart in the same way."""
+
+    family: str
+    hue: int
+    marker: int
+    repeat: int
+
+    @classmethod
+    def checked(cls, stored: Any) -> Slot | None:
+        """The slot in a manifest or lock, or None if it is damaged."""
+        kinds = {"family": str, "hue": int, "marker": int, "repeat": int}
+        whole = isinstance(stored, dict) and {key: type(value) for key, value in stored.items()} == kinds
+        return cls(**stored) if whole else None
+
+
+@dataclass
+class Looks:
+    """`chosen` holds the author's label, color, marker and order for a series."""
+
+    chosen: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    slots: dict[str, Slot] = field(default_factory=dict)
+
+    def admit(self, names: Iterable[str], families: Mapping[str, str]) -> None:
+        for name in names:
+            if name not in self.slots:
+                family = families.get(name, name)
+                kin = [slot for slot in self.slots.values() if slot.family == family]
+                hue = kin[0].hue if kin else 1 + max((slot.hue for slot in self.slots.values()), default=-1)
+                self.slots[name] = Slot(family, hue, len(self.slots), len(kin))
+
+    def _family_choice(self, name: str) -> tuple[str, Mapping[str, Any]]:
+        family = self.slots[name].family if name in self.slots else name
+        return family, self.chosen.get(family, {})
+
+    def label(self, name: str) -> str | None:
+        """The author's label, if any. A repeat takes its species' label and its own suffix."""
+        family, inherited = self._family_choice(name)
+        if "label" in self.chosen.get(name, {}):
+            return str(self.chosen[name]["label"])
+        return f"{inherited['label']} {name.removeprefix(family)}" if "label" in inherited else None
+
+    def ordered(self, names: Iterable[str]) -> list[str]:
+        def rank(name: str) -> float:
+            inherited = self._family_choice(name)[1].get("order", float("inf"))
+            return float(self.chosen.get(name, {}).get("order", inherited))
+
+        return sorted(dict.fromkeys(names), key=rank)
+
+    def look(self, name: str, palette: Sequence[Any]) -> Look:
+        self.admit([name], {})
+        slot, own = self.slots[name], self.chosen.get(name, {})
+        lap, hue = divmod(slot.hue, len(palette))
+        return Look(
+            self.label(name) or name,
+            own.get("color", self._family_choice(name)[1].get("color", palette[hue])),
+            own.get("marker", MARKERS[slot.marker % len(MARKERS)]),
+            DASHES[(slot.repeat + lap) % len(DASHES)],
+        )
+
+    def fingerprint(self, names: Iterable[str]) -> list[Any]:
+        """All that decides how these series look."""
+        return [[name, self.slots.get(name), self.chosen.get(name), self._family_choice(name)[1]] for name in names]

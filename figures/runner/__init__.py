@@ -1,0 +1,1 @@
+"""Runs the user's commands, checks out branches and publishes reports."""

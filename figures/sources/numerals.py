@@ -1,0 +1,67 @@
+"""Numbers as people and spreadsheets spell them."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+
+BLANKS = frozenset({"", "na", "n/a", "#n/a", "none", "null", "<na>", "-", "--", "—", "–"})
+_SPACED_GROUPS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SPELLINGS = {
+    ".": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][+-]?\d+)?"),
+    ",": re.compile(r"[+-]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][+-]?\d+)?"),
+}
+
+
+def _plain(cell: str) -> str:
+    text = cell.strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    return _SPACED_GROUPS.sub("", text)
+
+
+def is_ambiguous(cell: str) -> bool:
+    """`1,234` is a thousand in one country and a bit over one in the next."""
+    return "," in cell and _EITHER.fullmatch(_plain(cell)) is not None
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that most of the telling cells use, or None if no cell tells."""
+    votes = {".": 0, ",": 0}
+    for cell in cells:
+        if "." in cell or "," in cell:
+            text = _plain(cell)
+            fitting = [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(text)]
+            if len(fitting) == 1 and any(character.isdigit() for character in text):
+                votes[fitting[0]] += 1
+                if votes[fitting[0]] > 200:
+                    break
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def parse_number(cell: str, mark: str = ".") -> float | None:
+    """The cell's value, NaN for a blank, or None if it is not a number."""
+    text = _plain(cell)
+    if text.lower() in BLANKS:
+        return math.nan
+    if text.lower().lstrip("+-") in ("nan", "inf", "infinity"):
+        return float(text) if text[:2] not in ("++", "--", "+-", "-+") else None
+    if not _SPELLINGS[mark].fullmatch(text):
+        return None
+    try:
+        return float(text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", "."))
+    except ValueError:
+        return None
+
+
+def as_number(value: object) -> float | None:
+    """A JSON value as a float, or None if it is not a number."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    try:
+        return float(value)
+    except OverflowError:
+        return None

@@ -1,0 +1,58 @@
+"""CPU seconds from the trainer's monitoring database, which may be in use and must not be written."""
+
+from __future__ import annotations
+
+import math
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from figures.errors import FiguresError
+
+SECONDS_PER_SAMPLE = 3
+_SAMPLES = (
+    "SELECT event_time, cpu_utilization_total FROM system_stats "
+    "WHERE event_time BETWEEN ? AND ? AND cpu_utilization_total IS NOT NULL ORDER BY event_time"
+)
+
+
+def cpu_seconds(database: Path, periods: Sequence[tuple[float, float]]) -> list[float]:
+    """CPU seconds in each period, NaN where the samples are too sparse."""
+    try:
+        with _connect(database) as connection:
+            return [_integrate(connection.execute(_SAMPLES, period), *period) for period in periods]
+    except (sqlite3.Error, TypeError) as error:
+        raise FiguresError(
+            f"{database}: cannot be read as the monitoring database ({error}). "
+            "Try again if the monitor is busy, or name another file with --monitor-db."
+        ) from error
+
+
+def _integrate(samples: Iterator[tuple[float, float]], start: float, end: float) -> float:
+    previous, percent_seconds, count = start, 0.0, 0
+    for time, utilisation in samples:
+        percent_seconds += utilisation * (time - previous)
+        previous = time
+        count += 1
+    return percent_seconds / 100 if count and count * SECONDS_PER_SAMPLE >= end - start else math.nan
+
+
+@contextmanager
+def _connect(database: Path) -> Iterator[sqlite3.Connection]:
+    with database.open("rb") as stream:
+        write_ahead = stream.read(20)[18:19] == b"\x02"
+    log = Path(f"{database}-wal")
+    # Even a read-only connection to a write-ahead database writes files beside it.
+    if write_ahead and log.exists():
+        with tempfile.TemporaryDirectory() as scratch:
+            for path in (log, database):
+                shutil.copyfile(path, Path(scratch, path.name))
+            with closing(sqlite3.connect(Path(scratch, database.name))) as connection:
+                yield connection
+    else:
+        uri = database.resolve().as_uri() + ("?immutable=1" if write_ahead else "?mode=ro")
+        with closing(sqlite3.connect(uri, uri=True, timeout=10)) as connection:
+            yield connection

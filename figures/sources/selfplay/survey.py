@@ -1,0 +1,93 @@
+"""A whole store at once: as tidy tables, or as a description of what is there."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from figures.errors import FiguresError, listing
+from figures.schema import joined
+from figures.sources.selfplay.batches import COSTS, FROM_REPLAYS, uncounted, unmetered
+from figures.sources.selfplay.store import Member, Store, Tables, Tree, open_store
+from figures.sources.selfplay.tournaments import all_tournaments, choose_tournament, environments_fitting, newest_first
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load_selfplay(data: str | Path | None = None, *, monitor_db: str | Path | None = None) -> dict[str, pd.DataFrame]:
+    """The `batches`, `generations`, `losses` and `ratings` tables of a raw tree or a collated folder."""
+    from figures.parallel import sharing
+
+    with sharing():
+        store = open_store(data, None if monitor_db is None else Path(monitor_db))
+        members = store.members()
+        return {
+            "batches": store.batches(members, COSTS) if _has(store, "batches") else joined("batches", ()),
+            "generations": store.generations(members, COSTS),
+            "losses": store.losses(members) if _has(store, "losses") else joined("losses", ()),
+            "ratings": joined("ratings", (tournament.table() for tournament in all_tournaments(store))),
+        }
+
+
+def _has(store: Store, table: str) -> bool:
+    return not isinstance(store, Tables) or table in store.sources
+
+
+def describe(store: Store) -> dict[str, Any]:
+    """What `figures inspect` shows. Broken files are listed, not raised."""
+    missing: list[str] = []
+    species, tournaments = [], []
+    for member in store.members():
+        try:
+            species.append(_describe_species(store, member, missing))
+        except FiguresError as error:
+            missing.append(str(error))
+    for name in newest_first(store.tournaments()):
+        try:
+            entries = store.entries(name)
+            fitting = environments_fitting(store, entries) or [choose_tournament(store, None, name).environment]
+            tournaments.append({"id": name, "players": sum(map(len, entries.values())), "environments": fitting})
+        except FiguresError as error:
+            missing.append(str(error))
+    if not store.tournaments():
+        missing.append("No tournament, which training-efficiency needs unless it is given --games.")
+    if isinstance(store, Tables):
+        missing += [f"No {name}.csv." for name in ("batches", "losses") if name not in store.sources]
+    elif isinstance(store, Tree) and not store.database.exists():
+        missing.append("No monitoring database beside the root, so CPU time is known only where info.json holds it.")
+    return {
+        "root": store.origin,
+        "species": species,
+        "tournaments": tournaments,
+        "missing": list(dict.fromkeys(missing)),
+    }
+
+
+def _describe_species(store: Store, member: Member, missing: list[str]) -> dict[str, Any]:
+    environment, name = member
+    if isinstance(store, Tree):
+        lineage = store.lineage(member)
+        outcomes = [(batch["batch_num"], batch.get("generation_trained") is None) for batch in lineage.batches]
+        null = uncounted(lineage, FROM_REPLAYS)
+        lost = [batch["batch_num"] for batch in null if not lineage.replay_folders(batch)]
+        if null or unmetered(lineage, ["cpu_seconds"]):
+            missing.append(f"{name}: info.json has null statistics; they are computed from replays and the database.")
+        if lost:
+            missing.append(f"{name}: neither statistics nor replays for batch {listing(lost)}.")
+        have = {(generation, model) for generation, model, _ in lineage.model_files()}
+        bare = [g for g in lineage.generations[1:] if not {(g, "value"), (g, "policy")} <= have]
+        if bare:
+            missing.append(f"{name}: model files are missing for generation {listing(bare)}.")
+    elif _has(store, "batches"):
+        table = store.batches([member])
+        outcomes = list(zip(map(int, table["batch"]), table["generation_trained"].isna(), strict=True))
+    else:
+        outcomes = []
+    return {
+        "environment": environment,
+        "species": name,
+        "generations": len(store.accepted(member)),
+        "batches": len(outcomes),
+        "rejected_batches": [number for number, rejected in outcomes if rejected],
+    }

@@ -1,0 +1,276 @@
+"""The one reader of tables that people save or type. Every cell keeps its line for error messages."""
+
+from __future__ import annotations
+
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from figures.errors import FiguresError, listing, notify, unknown
+from figures.files import natural_key, read_text
+from figures.schema import TABLES, typed, unguard_cell
+from figures.sources.header import Header, clean_text, find_header, fold
+from figures.sources.numerals import decimal_mark, is_ambiguous, parse_number
+
+MAX_COLUMNS = 20_000
+# From pandas 3.1 the default parser is exact, and the option is deprecated.
+EXACT_FLOATS = {"float_precision": "round_trip"} if natural_key(pd.__version__) < natural_key("3.1") else {}
+_TOTALS = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+
+
+@dataclass
+class Sheet:
+    """A table whose index is the line, or row, that each record came from."""
+
+    origin: str
+    frame: pd.DataFrame
+    unit: str = "line"
+    _by_folded: dict[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._by_folded = {fold(name): name for name in reversed(self.columns)}
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, origin: str = "the DataFrame", unit: str = "row") -> Sheet:
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index()
+        return cls(origin, frame.rename(columns=str).set_axis(pd.RangeIndex(1, len(frame) + 1)), unit)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that the table has, in any spelling."""
+        for name in names:
+            if name in self.frame.columns:
+                return name
+            if fold(name) in self._by_folded:
+                return self._by_folded[fold(name)]
+        return None
+
+    def need(self, *names: str, fix: str = "Add or rename the column.") -> str:
+        found = self.find(*names)
+        if found is None:
+            raise FiguresError(f"{self.origin}: no column {names[0]!r} among {listing(self.columns, 20)}. {fix}")
+        return found
+
+    def roles(self, usual: Mapping[str, Iterable[str]], chosen: Mapping[str, str]) -> dict[str, str]:
+        """The column that plays each role: the user's choice, else one with a usual name."""
+        found = {role: column for role, name in chosen.items() if role in usual and (column := self.find(name))}
+        for role, names in usual.items():
+            column = self.find(*(name for name in names if self.find(name) not in found.values()))
+            if role not in found and column:
+                found[role] = column
+        return found
+
+    def check_chosen(self, chosen: Mapping[str, str]) -> None:
+        for name in chosen.values():
+            if self.find(name) is None:
+                raise unknown("column", name, self.columns, self.origin)
+
+    def fail(self, position: int, column: str, problem: str) -> FiguresError:
+        return FiguresError(f"{self.origin}, {self.unit} {self.frame.index[position]}, column {column!r}: {problem}")
+
+    def refuse(self, wrong: Any, column: str, problem: str) -> None:
+        """Raise for the first row that is `wrong`. `{}` in the problem stands for the cell."""
+        rows = np.flatnonzero(wrong)
+        if len(rows):
+            raise self.fail(int(rows[0]), column, problem.replace("{}", repr(str(self.frame[column].iloc[rows[0]]))))
+
+    def text(self, column: str, *, required: bool = False) -> pd.Categorical:
+        codes, cells = pd.factorize(self.frame[column])
+        names = [_as_text(cell) for cell in cells] + [""]
+        distinct = {name: index for index, name in enumerate(dict.fromkeys(names))}
+        result = pd.Categorical.from_codes(np.array([distinct[name] for name in names])[codes], list(distinct))
+        if required:
+            self.refuse(result == "", column, "the cell is empty. Fill it in or remove the row.")
+        return result.remove_unused_categories()
+
+    def names(self, column: str, *, required: bool = False) -> pd.Categorical:
+        """Text that groups rows, with a notice when two groups look like one name typed twice."""
+        result = self.text(column, required=required)
+        notice_lookalikes(result.categories, f"{self.origin}, column {column!r}")
+        return result
+
+    def parse(self, column: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """A column's values, NaN where blank, and which cells are not numbers."""
+        values = self.frame[column]
+        if pd.api.types.is_numeric_dtype(values.dtype):
+            return values.to_numpy(dtype="float64", na_value=np.nan), np.zeros(len(values), bool)
+        codes, distinct = pd.factorize(values.astype(str).where(values.notna(), ""))
+        cells = list(distinct)
+        mark = decimal_mark(cells) or self._decimal_mark
+        if mark is None:
+            self.refuse(
+                np.array([is_ambiguous(cell) for cell in cells], bool)[codes],
+                column,
+                "{} could have a decimal comma or a thousands separator. Save it without separators, as 1234 or 1.234.",
+            )
+        parsed = [parse_number(cell, mark or ".") for cell in cells]
+        bad = np.array([value is None for value in parsed], bool)
+        return np.array(parsed, dtype="float64")[codes], bad[codes]
+
+    def numbers(self, column: str, *, required: bool = False, whole: bool = False) -> NDArray[np.float64]:
+        values, bad = self.parse(column)
+        self.refuse(bad, column, "{} is not a number. Correct the cell or remove the row.")
+        if required:
+            self.refuse(~np.isfinite(values), column, "a finite number is needed. Fill it in or remove the row.")
+        if whole:
+            self.refuse(np.isinf(values) | (np.floor(values) < values), column, "{} is not a whole number. Correct it.")
+        return values
+
+    def filled(self, column: str) -> NDArray[np.bool_]:
+        """Which cells hold anything. A logged `nan` does; a gap in a sparse table does not."""
+        return np.asarray(self.frame[column].notna())
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        written = (self.frame[name] for name in self.columns)
+        samples = (str(cell) for values in written for cell in values.dropna().iloc[:5000].tolist())
+        return decimal_mark(cell for cell in samples if not cell.endswith(".0"))
+
+    def tidy(self, name: str) -> pd.DataFrame:
+        """This sheet as one of the tidy tables, checked."""
+        schema = TABLES[name]
+        columns: dict[str, Any] = {}
+        for column, kind in schema.columns.items():
+            required = column in schema.required
+            found = self.need(column) if required else self.find(column)
+            if found and kind == "text":
+                columns[column] = (self.names if required else self.text)(found, required=required)
+            elif found:
+                columns[column] = self.numbers(found, required=required, whole=kind == "whole")
+        table = typed(name, pd.DataFrame(columns))
+        if schema.key:
+            problem = f"an earlier row has the same {listing(schema.key)}. Remove one of the two."
+            self.refuse(table.duplicated(list(schema.key)), self.need(schema.key[-1]), problem)
+        return table
+
+
+def notice_lookalikes(names: Iterable[str], place: str) -> None:
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), []).append(name)
+    for alike in spellings.values():
+        if len(alike) > 1 and all(alike):
+            notify(
+                f"{place}: {' and '.join(map(repr, alike))} differ only in letter case or punctuation, and are kept "
+                "apart. Spell them alike if they are the same."
+            )
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return unguard_cell(clean_text(str(cell)))
+
+
+def read_sheet(
+    path: Path,
+    known: Collection[str] = (),
+    text_columns: Collection[str] = (),
+    *,
+    live: bool = False,
+    headerless: tuple[str, ...] = (),
+) -> Sheet:
+    """Read a delimited file. `known` (folded) names help to find the header; `text_columns` stay as typed.
+
+    A `live` file is a program's log: its garbled rows and cut-off last row are counted in a notice, not refused.
+    """
+    text = read_text(path)
+    if not text.strip():
+        raise FiguresError(f"{path}: the file is empty. Export it again.")
+    header = find_header(text, known)
+    if headerless and (header is None or not header.folded & set(known)):
+        header = Header(",", -1, headerless)
+    if header is None:
+        raise FiguresError(f"{path}: no header row was found. Add a first line that names the columns.")
+    if len(header.names) > MAX_COLUMNS:
+        raise FiguresError(f"{path}: more than the limit of {MAX_COLUMNS:,} columns. Split the table.")
+    names = [name or f"column {index + 1}" for index, name in enumerate(header.names)]
+    repeated = pd.Index(names).duplicated()
+    if repeated.any():
+        name = names[int(repeated.argmax())]
+        raise FiguresError(f"{path}, line {header.line + 1}: two columns are named {name!r}. Rename one.")
+    body = text.split("\n", header.line + 1)[-1] if text.count("\n") > header.line else ""
+    del text
+    body = re.sub(r"\n```\s*\Z", "\n", body) if "```" in body[-20:] else body
+    frame = _parse(path, body, header, names, text_columns, live)
+    unnamed = [name for name, given in zip(names, header.names, strict=True) if not given]
+    return Sheet(str(path), _without_totals(path, frame.drop(columns=[n for n in unnamed if frame[n].isna().all()])))
+
+
+def _parse(
+    path: Path, body: str, header: Header, names: list[str], text_columns: Collection[str], live: bool
+) -> pd.DataFrame:
+    # With commas inside numbers, `1.000` may be a thousand, so the fast float parser must not see it.
+    local = header.separator != "," and re.search(r"\d,\d", body) is not None
+    last = body[body.rfind("\n") + 1 :]
+    if live and last.strip() and (last.count(header.separator) < len(names) - 1 or last.count('"') % 2):
+        notify(f"{path}: the last row is cut off, as in a run that is still going, and is left out.", doubtful=False)
+        body = body[: -len(last)]
+    if "\0" in body:
+        body = body.replace("\0", "")
+    spare = "\0spare"  # catches one cell too many, which pandas would otherwise drop or take as an index
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            frame = pd.read_csv(
+                io.BytesIO((header.separator * len(names) + "\n" + body).encode(errors="replace")),
+                sep=header.separator,
+                header=None,
+                names=[*names, spare],
+                dtype={name: object for name in names if local or fold(name) in text_columns},
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                **EXACT_FLOATS,
+                on_bad_lines="warn",
+            )
+    except pd.errors.ParserError as error:
+        raise FiguresError(f"{path}: a quoted cell is never closed ({error}). Add the missing quote.") from error
+    skipped = [int(line) for warning in caught for line in re.findall(r"Skipping line (\d+)", str(warning.message))]
+    lines = np.arange(1, len(frame) + len(skipped) + 1)
+    frame.index = np.setdiff1d(lines, skipped, assume_unique=True)[: len(frame)] + header.line
+    too_long = sorted([line + header.line for line in skipped] + list(frame.index[frame[spare].notna()]))
+    if too_long and not live:
+        raise FiguresError(
+            f"{path}, line {too_long[0]}: more cells than the header has columns. "
+            f"Put quotes around cells that hold {header.separator!r}, such as numbers with a decimal comma."
+        )
+    if too_long:
+        notify(f"{path}: garbled rows with too many cells are left out, at line {listing(too_long, 5)}.")
+    frame = frame[frame[spare].isna()].drop(columns=spare)
+    return frame[frame.notna().any(axis=1)]
+
+
+def _without_totals(path: Path, frame: pd.DataFrame) -> pd.DataFrame:
+    if len(frame) > 1 and _TOTALS.fullmatch(str(frame.iloc[-1, 0]).strip()):
+        if (frame.iloc[:-1, 0].astype(str) == str(frame.iloc[-1, 0])).any():
+            return frame
+        notify(f"{path}, line {frame.index[-1]}: the totals row is not data, and is left out.")
+        return frame.iloc[:-1]
+    return frame
+
+
+def read_tidy(name: str, source: Path | pd.DataFrame) -> pd.DataFrame:
+    """One of the tidy tables, from a file or a DataFrame."""
+    if isinstance(source, pd.DataFrame):
+        return Sheet.of_frame(source, f"the {name} DataFrame").tidy(name)
+    columns = TABLES[name].columns
+    return read_sheet(source, columns, [column for column, kind in columns.items() if kind == "text"]).tidy(name)

@@ -1,0 +1,47 @@
+"""Rounding a number to match its uncertainty."""
+
+from __future__ import annotations
+
+import math
+
+
+def decimals_for(value: float, low: float = math.nan, high: float = math.nan) -> int:
+    """Two significant digits of the interval's half-width. Without one, three of the value unless it is whole."""
+    half = (high - low) / 2
+    if math.isfinite(half) and half > abs(value) * 1e-12:
+        return 1 - math.floor(math.log10(float(f"{half:.1e}")))
+    if not math.isfinite(value) or value == round(value):
+        return 0
+    return max(0, 2 - math.floor(math.log10(abs(value))))
+
+
+def fixed(value: float, decimals: int) -> str:
+    if math.isnan(value):
+        return ""
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    return f"{round(value, decimals) + 0.0:.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def rounded(value: float, low: float = math.nan, high: float = math.nan) -> tuple[str, str, str]:
+    decimals = decimals_for(value, low, high)
+    return fixed(value, decimals), fixed(low, decimals), fixed(high, decimals)
+
+
+def with_interval(value: float, low: float = math.nan, high: float = math.nan) -> str:
+    """`12.3 ± 1.2` where the interval is symmetric, `12.3 [11.0, 14.9]` where it is not."""
+    centre, lower, upper = rounded(value, low, high)
+    if not lower and not upper:
+        return centre
+    if math.isfinite(high - low) and math.isclose(value - low, high - value, rel_tol=1e-6, abs_tol=1e-300):
+        return f"{centre} ± {fixed(high - value, decimals_for(value, low, high))}"
+    return f"{centre} [{lower or '?'}, {upper or '?'}]"
+
+
+def percent(level: float) -> str:
+    return f"{level * 100:.10g}%"
+
+
+def amount(number: float) -> str:
+    """A step or a count in a sentence."""
+    return f"{number:,.0f}" if number == round(number) else f"{number:,.6g}"

@@ -1,0 +1,45 @@
+import matplotlib
+import pytest
+from matplotlib.figure import Figure
+
+from tests.support.paths import write
+
+
+def foreign(width=3.25, size=8, rotation=0, **settings):
+    with matplotlib.rc_context({"pdf.fonttype": 42} | settings):
+        figure = Figure(figsize=(width, 2))
+        figure.text(0.5, 0.5, "Reward", size=size, rotation=rotation)
+        figure.savefig("figure.pdf")
+    return "figure.pdf"
+
+
+@pytest.mark.parametrize(
+    ("options", "finding"),
+    [
+        ({"width": 6.4}, "width is 6.4in, not 3.25in or 6.75in"),
+        ({"pdf.fonttype": 3}, "Type 3"),
+        ({"pdf.use14corefonts": True}, "not embedded"),
+        ({"size": 5, "rotation": 90}, "as small as 5pt ('Reward')"),
+    ],
+)
+def test_each_fault_is_one_finding(cli, options, finding):
+    (line,) = cli("check", foreign(**options), "--style", "icml", status=1).out.splitlines()
+    assert finding in line
+
+
+def test_rules_are_the_venues(cli):
+    assert "ok" in cli("check", foreign(size=6), "--style", "icml").out
+    assert "Identity-H" in cli("check", foreign(3.3125, 9), "--style", "aaai", status=1).out
+    assert "ok" in cli("check", foreign(2), "--style", "icml", "--width", "2in").out
+
+
+def test_a_file_that_is_no_pdf_is_named_and_the_rest_are_checked(cli):
+    out = cli("check", write("bad.pdf", "%PDF-1.4 no"), "gone.pdf", foreign(), status=1).out
+    assert "bad.pdf: cannot be read" in out and "gone.pdf: No such file" in out and "figure.pdf: ok" in out
+
+
+def test_builds_run_the_check(cli):
+    write("tiny.mplstyle", "xtick.labelsize: 3")
+    write("figures.toml", '[figures.a]\nbuilder = "generation-timing"\nstyle = "tiny.mplstyle"')
+    assert "3pt" in cli("build").err
+    cli("build", "--strict", status=1)

@@ -1,0 +1,56 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from figures.sources.sheet import EXACT_FLOATS
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "data"
+FIGURES = [sys.executable, "-m", "figures"]
+
+
+def snapshot(folder):
+    """Every file's bytes, by relative path."""
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in sorted(Path(folder).rglob("*")) if p.is_file()}
+
+
+def writable_copy(source, target):
+    shutil.copytree(source, target, copy_function=shutil.copyfile)
+    for path in [target, *target.rglob("*")]:
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    return target
+
+
+def write(path, content):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = content if isinstance(content, str | bytes) else json.dumps(content)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def edit_json(path, change):
+    content = json.loads(path.read_text())
+    change(content)
+    write(path, content)
+
+
+def read_csv(path):
+    return pd.read_csv(path, **EXACT_FLOATS)
+
+
+def said(output):
+    return " ".join(map(str, output.notices))
+
+
+def heavy_imports(*arguments):
+    """Which of the slow libraries a command line imports."""
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *FIGURES[1:], *arguments], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()} & {"numpy", "pandas", "matplotlib"}
