@@ -9,7 +9,6 @@ from figures.builders.options import option
 from figures.builders.selfplay import SpeciesFigure, families, series_names, series_of
 from figures.errors import FiguresError, listing, notify, unknown
 from figures.schema import joined
-from figures.sources.selfplay.store import Tree
 
 if TYPE_CHECKING:
     import pandas as pd

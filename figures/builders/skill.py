@@ -29,7 +29,9 @@ class Skills:
 @dataclass(frozen=True, kw_only=True)
 class SkillFigure(CostOptions, SelfPlayFigure):
     tournament: str = option(
-        "latest", "An id, a unique part of one, a path, or latest.", positional=True, 
+        "latest",
+        "An id, a unique part of one, a path, or latest.",
+        positional=True,
     )
 
     def wanted_costs(self) -> Sequence[str]:

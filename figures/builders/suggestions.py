@@ -14,7 +14,9 @@ _NOT_DATA = ("output", "venv", "node_modules", "__pycache__", "site-packages")
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    return [p for p in sorted(folder.iterdir()) if p.is_dir() and not p.name.startswith(".") and p.name not in _NOT_DATA]
+    return [
+        p for p in sorted(folder.iterdir()) if p.is_dir() and not p.name.startswith(".") and p.name not in _NOT_DATA
+    ]
 
 
 def _selfplay(root: Path, named: dict[str, Any]) -> Iterator[Suggestion]:

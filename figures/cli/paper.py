@@ -30,7 +30,9 @@ class BuildOptions(ManifestChoice, Strictness):
     names: tuple[str, ...] = option((), "Which entries. By default, all.", positional=True, metavar="NAME")
     force: bool = option(False, "Build even what is up to date.")
     check: bool = option(False, "Write nothing, and fail if anything is stale.")
-    jobs: int | None = option(None, "How many figures to draw at once. By default, one a core.", minimum=1, aliases=("-j",))
+    jobs: int | None = option(
+        None, "How many figures to draw at once. By default, one a core.", minimum=1, aliases=("-j",)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +66,10 @@ def _build(options: BuildOptions) -> None:
         build = Build(manifest, options.names, options.force, options.strict, debug="--debug" in sys.argv)
         for event in build.check() if options.check else build.run(options.jobs or cores()):
             if event.detail:
-                tell(f"{event.key}: {event.outcome}" + (f": {event.detail}" if event.outcome == "failed" else f" ({event.detail})"))
+                tell(
+                    f"{event.key}: {event.outcome}"
+                    + (f": {event.detail}" if event.outcome == "failed" else f" ({event.detail})")
+                )
             for notice in dict.fromkeys(event.notices):
                 tell(f"notice: {event.key}: {notice}")
             if event.outcome != "removed":

@@ -90,16 +90,25 @@ class Build:
         yield from (event for event in events if event.outcome == "failed")
         reasons = {event.key: event.detail for event in events if event.outcome == "stale"}
         recorded = (path.parent for record in self.state.entries.values() for path in self._paths(record))
-        for folder in {Path(), self.latex.parent, *(entry.out for entry in self.chosen), *filter(self._is_ours, recorded)}:
+        for folder in {
+            Path(),
+            self.latex.parent,
+            *(entry.out for entry in self.chosen),
+            *filter(self._is_ours, recorded),
+        }:
             remove_partials(folder)
         if reasons:
             check_series(self.manifest)
         for key in self._dropped():
-            yield Event(key, "removed", "no longer in the manifest", self._remove(self._paths(self.state.entries.pop(key))))
+            yield Event(
+                key, "removed", "no longer in the manifest", self._remove(self._paths(self.state.entries.pop(key)))
+            )
         if reasons:
             from figures.paper.making import make_all
 
-            for made in make_all(self.manifest, [self.manifest.entries[key] for key in reasons], self.looks, jobs, self.debug):
+            for made in make_all(
+                self.manifest, [self.manifest.entries[key] for key in reasons], self.looks, jobs, self.debug
+            ):
                 yield self._store(made, reasons[made.entry.key])
             self._notice_unused_series()
         if not self._latex_is_current():
@@ -119,8 +128,14 @@ class Build:
             if self.strict or entry.strict:
                 refuse_doubts(made.notices)
             for key, other in self.state.entries.items():
-                if key != entry.key and key in self.manifest.entries and (shared := targets.keys() & self._paths(other)):
-                    raise FiguresError(f"{min(shared)} is also an output of {key!r}. Give one of the two its own `out`.")
+                if (
+                    key != entry.key
+                    and key in self.manifest.entries
+                    and (shared := targets.keys() & self._paths(other))
+                ):
+                    raise FiguresError(
+                        f"{min(shared)} is also an output of {key!r}. Give one of the two its own `out`."
+                    )
             inputs = (Path(name) for recipe in self._recipes.values() for name in recipe.inputs)
             # An entry may name another's output as its input, so only a path not yet on record is at risk.
             previous = self._paths(self.state.entries[entry.key]) if entry.key in self.state.entries else {}
@@ -136,7 +151,9 @@ class Build:
         if made.failure:
             self.state.entries[entry.key].recipe.options["gate"] = "failed"  # so that the next build fails too
         write_state(self.lock, self.state)
-        return Event(entry.key, "failed" if made.failure else "built", made.failure or reason, list(targets), made.notices)
+        return Event(
+            entry.key, "failed" if made.failure else "built", made.failure or reason, list(targets), made.notices
+        )
 
     def _is_ours(self, path: Path) -> bool:
         homes = [Path(), self.manifest.settings.out, *(entry.out for entry in self.manifest.entries.values())]
@@ -166,7 +183,9 @@ class Build:
         """The entries whose files that `figures.tex` draws on are as they were built."""
 
         def intact(entry: Entry, record: Record) -> bool:
-            read = {entry.out / name: hashed for name, hashed in record.outputs.items() if name.endswith((".csv", ".tex"))}
+            read = {
+                entry.out / name: hashed for name, hashed in record.outputs.items() if name.endswith((".csv", ".tex"))
+            }
             try:
                 return all(self.hashes.of(path) == hashed for path, hashed in read.items())
             except (OSError, ValueError):

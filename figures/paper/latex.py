@@ -52,7 +52,9 @@ def numbers_file(entry: Entry, files: Mapping[str, bytes]) -> dict[str, bytes]:
     content = files.get(f"{entry.stem}.csv", b"")
     if content.count(b"\n") <= INLINE_ROWS:
         return {}
-    rows = (rf"\figures@row{{{name}}}{{{arguments}}}" + "\n" for name, arguments in _numbers(entry.key, content)[1].items())
+    rows = (
+        rf"\figures@row{{{name}}}{{{arguments}}}" + "\n" for name, arguments in _numbers(entry.key, content)[1].items()
+    )
     return {f"{entry.stem}-numbers.tex": "".join(rows).encode()}
 
 
@@ -82,7 +84,10 @@ def latex_file(manifest: Manifest, records: Mapping[str, Record]) -> bytes:
     cyrillic = False
     for key, record in records.items():
         entry = manifest.entries[key]
-        lines += [f"% {key}", *(rf"\figures@set{{{name}}}{{{body}}}" for name, body in _definitions(manifest, entry, record))]
+        lines += [
+            f"% {key}",
+            *(rf"\figures@set{{{name}}}{{{body}}}" for name, body in _definitions(manifest, entry, record)),
+        ]
         tables = ((entry.out / name).read_text("utf-8") for name in record.outputs if name.endswith("-table.tex"))
         cyrillic = cyrillic or any(re.search(CYRILLIC, text) for text in (record.caption, *tables))
     if cyrillic:

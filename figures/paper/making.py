@@ -43,10 +43,14 @@ class Made:
 
 
 def _side_by_side(parts: Sequence[Entry], results: Sequence[Result]) -> Result:
-    tables = [(part.key, result.rows) for part, result in zip(parts, results, strict=True) if result.estimates is not None]
+    tables = [
+        (part.key, result.rows) for part, result in zip(parts, results, strict=True) if result.estimates is not None
+    ]
     return Result(
         joined("estimates", (rows.assign(panel=[f"{key}/{name}" for name in rows["panel"]]) for key, rows in tables)),
-        " ".join(f"({letter}) {result.caption}" for letter, result in zip(string.ascii_lowercase, results, strict=False)),
+        " ".join(
+            f"({letter}) {result.caption}" for letter, result in zip(string.ascii_lowercase, results, strict=False)
+        ),
         notices=[notice for result in results for notice in result.notices],
         series=list(dict.fromkeys(name for result in results for name in result.series or ())),
     )
@@ -93,7 +97,11 @@ def _collected(job: Job, future: Future[Made]) -> Made:
         assert pool is not None
         with pool:
             retry = pool.submit(_make, job)
-            return Made(job.entry, "its worker process died, perhaps for lack of memory.") if retry.exception() else retry.result()
+            return (
+                Made(job.entry, "its worker process died, perhaps for lack of memory.")
+                if retry.exception()
+                else retry.result()
+            )
     except Exception:
         return _make(job)  # the result could not be sent to a worker; any other error recurs here
 

@@ -29,7 +29,9 @@ class _TextSurvey(PDFTextDevice):
         self.fonts: dict[PDFFont, None] = {}
         self.text_by_size: dict[float, str] = {}
 
-    def render_char(self, matrix: Any, font: PDFFont, fontsize: float, scaling: float, rise: float, cid: int, *_: Any, **__: Any) -> float:
+    def render_char(
+        self, matrix: Any, font: PDFFont, fontsize: float, scaling: float, rise: float, cid: int, *_: Any, **__: Any
+    ) -> float:
         self.fonts[font] = None
         try:
             character = font.to_unichr(cid)
@@ -72,13 +74,17 @@ def findings(content: bytes, name: object, style: Style, width: float | None = N
     try:
         sizes, survey = _survey(content)
     except Exception as error:  # a damaged PDF surfaces as almost any error
-        raise FiguresError(f"{name}: cannot be read as a PDF ({error or type(error).__name__}). Export it again.") from error
+        raise FiguresError(
+            f"{name}: cannot be read as a PDF ({error or type(error).__name__}). Export it again."
+        ) from error
     found = []
     allowed = sorted({width} if width else {style.column, style.page})
     for page_width, page_height in dict.fromkeys(sizes):
         if all(abs(page_width - one) > WIDTH_TOLERANCE for one in allowed):
             wanted = " or ".join(f"{one:.4g}in" for one in allowed)
-            found.append(f"width is {page_width:.4g}in, not {wanted}, so LaTeX would rescale its text. Draw it at size.")
+            found.append(
+                f"width is {page_width:.4g}in, not {wanted}, so LaTeX would rescale its text. Draw it at size."
+            )
         elif page_width > style.page + WIDTH_TOLERANCE and style.name != style.source != "matplotlib":
             found.append(f"width is {page_width:.4g}in, more than the {style.page:.4g}in page. Draw it narrower.")
         if style.tallest and page_height > style.tallest + WIDTH_TOLERANCE:
@@ -96,5 +102,7 @@ def findings(content: bytes, name: object, style: Style, width: float | None = N
     smallest = min(survey.text_by_size, default=math.inf)
     if style.smallest and smallest < style.smallest - 0.05:
         sample = survey.text_by_size[smallest]
-        found.append(f"text as small as {smallest:g}pt ({sample!r}) is below the {style.smallest:g}pt minimum. Enlarge it.")
+        found.append(
+            f"text as small as {smallest:g}pt ({sample!r}) is below the {style.smallest:g}pt minimum. Enlarge it."
+        )
     return found

@@ -102,7 +102,9 @@ def _code_hash(entry: Entry) -> str:
 def _style_hash(name: str) -> str:
     style = find_style(name)
     sheets = filter(None, [bundled("styles") / "paper.mplstyle", style.path])
-    return digest([*map(_text_hash, sheets), style.path is None and name, style.column, style.page, style.tallest, style.text])
+    return digest(
+        [*map(_text_hash, sheets), style.path is None and name, style.column, style.page, style.tallest, style.text]
+    )
 
 
 def recipe_of(manifest: Manifest, entry: Entry, hashes: Hashes, ours: frozenset[Path]) -> Recipe:

@@ -72,7 +72,9 @@ def add_local(paper, extra=""):
     write("own.py", LOCAL)
     write("own.csv", "series,x,y\ngbdt,1,2\ngbdt,2,3\n")
     own = '\n[figures.own]\nbuilder = "own-line"\ntable = "own.csv"\n'
-    write(paper, 'builders = "own.py"\n' + paper.read_text().replace("[figures.loss]", own + extra + "\n[figures.loss]"))
+    write(
+        paper, 'builders = "own.py"\n' + paper.read_text().replace("[figures.loss]", own + extra + "\n[figures.loss]")
+    )
 
 
 def test_only_what_is_stale_is_rebuilt_and_the_reason_is_given(paper, tree, cli):
@@ -203,7 +205,9 @@ def test_killed_starved_and_racing_builds_are_finished_by_the_next(paper, cli):
         Path("figures.lock").unlink(missing_ok=True)
 
     def assert_nothing_is_half_written():
-        assert all(whole[name] == content for name, content in snapshot("output").items() if name.endswith(("pdf", "csv")))
+        assert all(
+            whole[name] == content for name, content in snapshot("output").items() if name.endswith(("pdf", "csv"))
+        )
 
     reset()
     process = subprocess.Popen([*FIGURES, "build"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -230,7 +234,9 @@ def test_killed_starved_and_racing_builds_are_finished_by_the_next(paper, cli):
     assert [racer.returncode for racer in racers] == [0, 0] and snapshot("output") == whole
 
 
-@pytest.mark.parametrize("damage", ["", "\xff{", "[]", '{"version": "x"}', '{"version": 1, "entries": {"loss": 3}, "looks": 4}'])
+@pytest.mark.parametrize(
+    "damage", ["", "\xff{", "[]", '{"version": "x"}', '{"version": 1, "entries": {"loss": 3}, "looks": 4}']
+)
 def test_damaged_state_means_a_rebuild(paper, cli, damage):
     write("figures.lock", damage)
     assert built(cli("build", "loss")) == ["loss"]
@@ -246,7 +252,9 @@ def test_only_recorded_unedited_outputs_are_removed(paper, cli, tmp_path_factory
 
     cli("build")
     outside = write(tmp_path_factory.mktemp("other") / "thesis.tex", "mine")
-    edit_json(Path("figures.lock"), lambda lock: lock["entries"]["both"]["outputs"].update({str(outside): digest(b"mine")}))
+    edit_json(
+        Path("figures.lock"), lambda lock: lock["entries"]["both"]["outputs"].update({str(outside): digest(b"mine")})
+    )
     write("output/notes.txt", "mine")
     write("output/both.csv", "edited")
     write(paper, MANIFEST.partition("[figures.both]")[0])
