@@ -25,6 +25,8 @@ _PUBLIC = {
     "DataWarning": "figures.errors",
     "notify": "figures.errors",
     "load_selfplay": "figures.sources.selfplay.survey",
+    "load_runs": "figures.builders.logs",
+    "Run": "figures.sources.logs.run",
 }
 _PACKAGES = frozenset(module.name for module in pkgutil.iter_modules(__path__))
 

@@ -55,7 +55,11 @@ TABLES = {
         key="environment tournament species generation",
     ),
     "curves": _schema("method task run metric step:float value:float wall_time:float", required="run metric step"),
-    "runs": _schema("run method task seed state tags config summary source name restarts", required="run", key="run"),
+    "runs": _schema(
+        "run method task seed state tags config summary source name restarts step_name started:float",
+        required="run",
+        key="run",
+    ),
     "scores": _schema("method task run score:float", required="method task run"),
     "games": _schema("first second wins:int draws:int losses:int", required="first second wins draws losses"),
     "estimates": _schema("panel series x:float y:float low:float high:float n:int interval", required=""),

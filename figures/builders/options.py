@@ -39,6 +39,7 @@ class Option:
     maximum: float | None = None
     split: bool = True  # whether commas separate several values
     greedy: bool = False  # whether several values may follow one flag
+    bare: str = ""  # the value that the flag stands for when it is given alone, or as true
     group: str = ""
     kind: Any = str
     many: bool = False
@@ -138,7 +139,9 @@ def checked(spec: Option, value: Any) -> Any:
         return None if spec.default is dataclasses.MISSING else spec.default
     if not spec.many:
         return _checked_one(spec, value)
-    if isinstance(value, str):
+    if isinstance(value, bool) and spec.bare:
+        value = [spec.bare] * value
+    elif isinstance(value, str):
         value = split_values(spec, value)
     elif isinstance(value, Mapping) and spec.kind is str:
         value = [f"{key}={item}" for key, item in value.items()]

@@ -48,7 +48,7 @@ def _draw_part(part: Part, target: Figure | SubFigure, width: float, looks: Look
 
     builder, result = part
     looks.admit(result.series or (), result.families)
-    canvas = Canvas(target, width, looks)
+    canvas = Canvas(target, width, looks, result.series or ())
     builder.draw(result, canvas)
     adjust(canvas, "x", AxisSettings(builder.xlabel, builder.limits("x"), builder.xscale))
     adjust(canvas, "y", AxisSettings(builder.ylabel, builder.limits("y"), builder.yscale))

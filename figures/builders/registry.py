@@ -13,6 +13,16 @@ BUILDERS = {
     "training-efficiency": "figures.builders.training_efficiency:TrainingEfficiency",
     "generation-loss": "figures.builders.generation_loss:GenerationLoss",
     "generation-timing": "figures.builders.generation_timing:GenerationTiming",
+    "learning-curves": "figures.builders.learning_curves:LearningCurves",
+    "merge-seeds": "figures.builders.merge_seeds:MergeSeeds",
+    "aggregate": "figures.builders.aggregate:Aggregate",
+    "performance-profile": "figures.builders.performance_profile:PerformanceProfile",
+    "improvement": "figures.builders.improvement:Improvement",
+    "sample-efficiency": "figures.builders.sample_efficiency:SampleEfficiency",
+    "final-scores": "figures.builders.final_scores:FinalScores",
+    "results-table": "figures.builders.results_table:ResultsTable",
+    "compare": "figures.builders.compare:Compare",
+    "experiment-table": "figures.builders.experiment_table:ExperimentTable",
 }
 
 

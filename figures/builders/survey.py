@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from figures.builders.options import Options, option
+from figures.builders.logs import RunSelection, collated
+from figures.builders.options import Data, option
+from figures.errors import FiguresError, collecting, listing
 from figures.files import write_all
+from figures.schema import joined
+from figures.sources.logs.run import Run
+from figures.sources.selfplay import layout
 from figures.sources.selfplay.store import open_store
 from figures.sources.selfplay.survey import describe, load_selfplay
 from figures.tables.delimited import tidy_csv
@@ -17,21 +24,109 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Survey(Options):
-    path: Path | None = option(None, "A training tree or collated tables.", positional=True)
-    data: Path | None = option(None, "The same as PATH.", metavar="DIR")
+class Survey(RunSelection):
+    paths: tuple[Data, ...] = option(
+        (),
+        "Training trees, logs, games or collated tables. By default, the self-play data root.",
+        positional=True,
+        metavar="PATH",
+    )
+    data: Path | None = option(None, "The same as one PATH.", metavar="DIR")
     monitor_db: Path | None = option(None, "The monitoring database, if it is not beside the root.", metavar="FILE")
+    metric: tuple[str, ...] = option((), "Only these metrics; globs work.")
+
+    @cached_property
+    def _given(self) -> list[Any]:
+        return [*self.paths, *filter(None, [self.data])] or [layout.locate_root(None)]
+
+    @cached_property
+    def _trees(self) -> dict[Path, Path]:
+        return {path: root for path in self._given if isinstance(path, Path) and (root := layout.root_within(path))}
+
+    def log_sources(self) -> Sequence[Any]:
+        from figures.sources.logs.discovery import discover
+
+        def has_logs(path: Path) -> bool:
+            return any("collated" in unit.files or "tensorboard" in unit.files for unit in discover(path, quiet=True))
+
+        return [source for source in self._given if source not in self._trees or has_logs(source)]
 
     def describe(self) -> dict[str, Any]:
-        return {"selfplay": [describe(open_store(self.path or self.data, self.monitor_db))]}
+        logs = _describe_runs(self.selected(self.all_runs(required=False)), self.metric) if self.log_sources() else None
+        return {
+            "selfplay": [describe(open_store(root, self.monitor_db)) for root in self._trees.values()],
+            "logs": logs,
+        }
 
     def problems(self, report: dict[str, Any]) -> list[str]:
-        return [line for tree in report["selfplay"] for line in tree["missing"]]
+        from figures.sources.logs.audit import HARMLESS
+
+        findings = report["logs"]["findings"] if report["logs"] else []
+        lines = [f"{one['run']}: {one['detail']}" for one in findings if one["kind"] not in HARMLESS]
+        return lines + [line for tree in report["selfplay"] for line in tree["missing"]]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return load_selfplay(self.path or self.data, monitor_db=self.monitor_db)
+        trees = [load_selfplay(root, monitor_db=self.monitor_db) for root in self._trees.values()]
+        tables = {name: joined(name, (tree[name] for tree in trees)) for name in layout.TABLE_NAMES if trees}
+        if trees and (twice := tables["generations"].duplicated(["environment", "species", "generation"])).any():
+            species = listing(dict.fromkeys(tables["generations"]["species"][twice]))
+            raise FiguresError(f"Several of these trees hold {species}. Collate them one at a time.")
+        return tables | (collated(self, self.metric) if self.log_sources() else {})
 
     def write(self, tables: dict[str, pd.DataFrame], out: Path) -> list[Path]:
         contents = {out / f"{name}.csv": tidy_csv(name, table) for name, table in tables.items()}
-        write_all(contents)
+        collated_trees = [root for root in self._trees.values() if not layout.holds_tree(root)]
+        with collecting():
+            read = [path for root in collated_trees for path in root.glob("*.csv")] + self._log_inputs(out)
+        write_all(contents, protect=read)
         return list(contents)
+
+    def _log_inputs(self, out: Path) -> list[Path]:
+        """An earlier collation below a folder of raw logs may be replaced; one that was itself the input may not."""
+        below = [s for s in self._given if isinstance(s, Path) and s.resolve() in out.resolve().parents]
+        files = self.log_files() if self.log_sources() else []
+        raw = [path for path in files if path.resolve().parent != out.resolve()]
+        return raw if below and raw and (out / "runs.csv").exists() else files
+
+
+def _range(curves: Sequence[Any]) -> list[float | None]:
+    return (
+        [float(min(c.step.min() for c in curves)), float(max(c.step.max() for c in curves))] if curves else [None, None]
+    )
+
+
+def _describe_runs(runs: Sequence[Run], wanted: Sequence[str]) -> dict[str, Any]:
+    from figures.sources.logs.audit import audit, groups_of
+    from figures.sources.logs.metrics import all_metrics, matching
+
+    names = all_metrics(runs)
+    names = list(dict.fromkeys(name for one in wanted for name in matching(one, names))) or names
+    curves = {name: [run.curves[name] for run in runs if name in run.curves] for name in names}
+    return {
+        "groups": [
+            {
+                "method": method,
+                "task": task,
+                "runs": [run.name for run in group],
+                "seeds": [run.seed for run in group],
+                "steps": _range([curve for run in group for curve in run.curves.values()]),
+            }
+            for (method, task), group in groups_of(runs).items()
+        ],
+        "runs": [
+            {"run": run.name}
+            | {key: getattr(run, key) for key in ("method", "task", "seed", "state", "source")}
+            | {"points": {metric: len(curve) for metric, curve in run.curves.items()}}
+            for run in runs
+        ],
+        "metrics": [
+            {
+                "name": name,
+                "runs": sum(name in run.curves or name in run.summary for run in runs),
+                "points": sum(map(len, own)),
+                "steps": _range(own),
+            }
+            for name, own in curves.items()
+        ],
+        "findings": [{"run": run.name, "kind": finding.kind, "detail": finding.text} for run, finding in audit(runs)],
+    }

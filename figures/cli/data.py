@@ -11,7 +11,9 @@ from figures.builders.options import option
 from figures.builders.survey import Survey
 from figures.cli.declare import Command, Strictness
 from figures.cli.printing import columns, say, tell_notices
-from figures.errors import Notice, collecting, listing, refuse_doubts
+from figures.errors import Notice, collecting, counted, listing, refuse_doubts
+from figures.parallel import sharing
+from figures.tables.rounding import amount
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,8 +43,36 @@ def _show_selfplay(tree: dict[str, Any]) -> None:
     say("\nMissing", *(f"  {line}" for line in tree["missing"] or ["nothing"]))
 
 
+def _steps(low: float | None, high: float | None) -> str:
+    return "" if low is None or high is None else f"{amount(low)} to {amount(high)}"
+
+
+def _show_logs(logs: dict[str, Any]) -> None:
+    groups = [
+        (
+            g["method"],
+            g["task"],
+            len(g["runs"]),
+            listing(filter(None, g["seeds"]), 6) * any(g["seeds"]),
+            _steps(*g["steps"]),
+        )
+        for g in logs["groups"]
+    ]
+    formats = listing(dict.fromkeys(name for run in logs["runs"] for name in run["source"].split("+")))
+    say(
+        f"{counted(len(logs['runs']), 'run')} ({formats})",
+        columns([("method", "task", "runs", "seeds", "steps"), *groups]),
+    )
+    metrics = [
+        (m["name"], m["runs"], f"{m['points']:,}", _steps(*m["steps"]) or "summary only") for m in logs["metrics"]
+    ]
+    say("\nMetrics", columns([("metric", "runs", "points", "steps"), *metrics]))
+    findings = [f"  {one['kind']}: {one['run']}: {one['detail']}" for one in logs["findings"]]
+    say("\nFindings", *findings or ["  none"])
+
+
 def _inspect(survey: Survey, settings: Inspection) -> None:
-    with collecting() as notices:
+    with collecting() as notices, sharing():
         report = survey.describe()
     tell_notices(notices)
     if settings.json:
@@ -50,12 +80,14 @@ def _inspect(survey: Survey, settings: Inspection) -> None:
     else:
         for tree in report["selfplay"]:
             _show_selfplay(tree)
+        if report["logs"]:
+            _show_logs(report["logs"])
     if settings.strict:
         refuse_doubts([*notices, *map(Notice, survey.problems(report))])
 
 
 def _collate(survey: Survey, settings: Collation) -> None:
-    with collecting() as notices:
+    with collecting() as notices, sharing():
         tables = survey.tables()
     if settings.strict:
         refuse_doubts(notices)

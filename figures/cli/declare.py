@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import inspect
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import typer
@@ -95,15 +97,17 @@ def register(app: typer.Typer, name: str, command: Command) -> None:
     app.command(name, help=command.description)(callback)
 
 
-def repeat_greedy_flags(command: Command, arguments: Sequence[str]) -> list[str]:
-    """Rewrite `-c a b` as `-c a -c b`, for the options of replaced tools that took values that way."""
-    greedy = {flag for spec in command.options.values() if spec.greedy for flag in (f"--{spec.key}", *spec.aliases)}
+def normalised(command: Command, arguments: Sequence[str]) -> list[str]:
+    """Rewrite what typer cannot parse: `-c a b` as `-c a -c b`, and a flag whose value is optional and absent."""
+    by_flag = {flag: spec for spec in command.options.values() for flag in (f"--{spec.key}", *spec.aliases)}
     rewritten: list[str] = []
-    flag = ""
-    for argument in arguments:
+    greedy = ""
+    for argument, following in zip_longest(arguments, arguments[1:], fillvalue="-"):
+        spec = by_flag.get(argument, Option())
         if argument.startswith("-"):
-            flag = argument if argument in greedy else ""
-        elif flag and rewritten[-1] != flag:
-            rewritten.append(flag)
-        rewritten.append(argument)
+            greedy = argument if spec.greedy else ""
+        elif greedy and rewritten[-1] != greedy:
+            rewritten.append(greedy)
+        alone = spec.bare and (following.startswith(("-", "wandb://")) or os.path.exists(following))
+        rewritten.append(f"{argument}={spec.bare}" if alone else argument)
     return rewritten

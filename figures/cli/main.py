@@ -13,13 +13,14 @@ import typer
 import figures
 from figures import parallel
 from figures.builders import registry
-from figures.cli.declare import Command, register, repeat_greedy_flags
+from figures.cli.declare import Command, register, normalised
 from figures.cli.drawing import builder_command
 from figures.cli.printing import say, tell
 from figures.errors import explain, unknown
 
 # A builder named here has a command with more options than its own.
 COMMANDS = {
+    "experiment-table": "figures.cli.experiments:EXPERIMENT_TABLE",
     "inspect": "figures.cli.data:INSPECT",
     "collate": "figures.cli.data:COLLATE",
     "init": "figures.cli.paper:INIT",
@@ -67,7 +68,7 @@ def _dispatch(arguments: list[str]) -> None:
         name = registry.canonical(arguments[at])
         command = load_command(name)
         register(app, name, command)
-        arguments = [name, *repeat_greedy_flags(command, arguments[at + 1 :])]
+        arguments = [name, *normalised(command, arguments[at + 1 :])]
     else:
         for name in command_names():
             summary = (

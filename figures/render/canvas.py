@@ -23,6 +23,7 @@ class Canvas:
     figure: Figure | SubFigure
     width: float  # inches
     looks: Looks
+    series: Sequence[str] = ()  # in the order of the legend
     height: float = 0.0  # that the panels would like, in inches
     columns: int = 1
     axes: list[Axes] = field(default_factory=list)

@@ -56,7 +56,9 @@ def adjust(canvas: Canvas, which: str, settings: AxisSettings) -> None:
 def legend_entries(canvases: Sequence[Canvas]) -> dict[str, Artist]:
     first = canvases[0]
     series = {name: handle for canvas in reversed(canvases) for name, handle in canvas.series_keys.items()}
-    order = first.ordered(name for canvas in canvases for name in canvas.series_keys)
+    order = first.ordered(
+        name for canvas in canvases for name in (*canvas.series, *canvas.series_keys) if name in series
+    )
     labels = [first.label(name) for name in order]
     # Trailing spaces keep two series with one label from sharing an entry.
     entries = {label + " " * labels[:at].count(label): series[order[at]] for at, label in enumerate(labels)}

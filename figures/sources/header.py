@@ -81,6 +81,14 @@ def find_header(text: str, known: Collection[str] = ()) -> Header | None:
     return best[1] if best else None
 
 
+def heads_data(text: str, header: Header) -> bool:
+    """Whether rows follow, or nothing does. Prose that merely mentions a column's name has neither."""
+    following = [line for line in text.split("\n", header.line + 6)[header.line + 1 :][:5] if line.strip()]
+    rows = (_cells(line, header.separator) for line in following)
+    short = all(len(name.split()) < 6 for name in header.names[:1])
+    return short and (not following or any(len(row) * 2 > len(header.names) and len(row) > 1 for row in rows))
+
+
 def _is_number(cell: str) -> bool:
     return any(map(str.isdigit, cell)) and any(parse_number(cell, mark) is not None for mark in ".,")
 

@@ -133,6 +133,15 @@ class Sheet:
             self.refuse(np.isinf(values) | (np.floor(values) < values), column, "{} is not a whole number. Correct it.")
         return values
 
+    def looks_numeric(self, column: str) -> bool:
+        """Whether a column is one of numbers, perhaps with some bad cells, and not one of text or flags."""
+        cells = self.frame[column].dropna()
+        if pd.api.types.is_numeric_dtype(cells.dtype):
+            return not pd.api.types.is_bool_dtype(cells.dtype)
+        sample = [str(cell) for cell in cells.iloc[:: max(1, len(cells) // 100)].tolist()]
+        numbers = sum(len(cell) < 50 and any(parse_number(cell, mark) is not None for mark in ".,") for cell in sample)
+        return 0 < len(sample) <= 2 * numbers
+
     def filled(self, column: str) -> NDArray[np.bool_]:
         """Which cells hold anything. A logged `nan` does; a gap in a sparse table does not."""
         return np.asarray(self.frame[column].notna())
@@ -185,11 +194,13 @@ def read_sheet(
     text_columns: Collection[str] = (),
     *,
     live: bool = False,
+    cut_tail: bool = False,
     headerless: tuple[str, ...] = (),
 ) -> Sheet:
     """Read a delimited file. `known` (folded) names help to find the header; `text_columns` stay as typed.
 
     A `live` file is a program's log: its garbled rows and cut-off last row are counted in a notice, not refused.
+    `cut_tail` allows for the latter alone.
     """
     text = read_text(path)
     if not text.strip():
@@ -209,6 +220,10 @@ def read_sheet(
     body = text.split("\n", header.line + 1)[-1] if text.count("\n") > header.line else ""
     del text
     body = re.sub(r"\n```\s*\Z", "\n", body) if "```" in body[-20:] else body
+    last = body[body.rfind("\n") + 1 :]
+    if (live or cut_tail) and last.strip() and (last.count(header.separator) < len(names) - 1 or last.count('"') % 2):
+        notify(f"{path}: the last row is cut off, as in a run that is still going, and is left out.", doubtful=False)
+        body = body[: -len(last)]
     frame = _parse(path, body, header, names, text_columns, live)
     unnamed = [name for name, given in zip(names, header.names, strict=True) if not given]
     return Sheet(str(path), _without_totals(path, frame.drop(columns=[n for n in unnamed if frame[n].isna().all()])))
@@ -219,10 +234,6 @@ def _parse(
 ) -> pd.DataFrame:
     # With commas inside numbers, `1.000` may be a thousand, so the fast float parser must not see it.
     local = header.separator != "," and re.search(r"\d,\d", body) is not None
-    last = body[body.rfind("\n") + 1 :]
-    if live and last.strip() and (last.count(header.separator) < len(names) - 1 or last.count('"') % 2):
-        notify(f"{path}: the last row is cut off, as in a run that is still going, and is left out.", doubtful=False)
-        body = body[: -len(last)]
     if "\0" in body:
         body = body.replace("\0", "")
     spare = "\0spare"  # catches one cell too many, which pandas would otherwise drop or take as an index

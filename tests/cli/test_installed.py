@@ -100,3 +100,6 @@ def test_another_packages_builder_and_source_join_the_cli(tmp_path):
     assert "Plot synthetic powers." in run(*FIGURES, "--help", env=environment)
     run(*FIGURES, "powers", "--exponent", "3", env=environment)
     assert list(read_csv("output/powers.csv")["y"]) == [1, 8, 27]
+    write("runs/a.bin", "TALLY 3 5")
+    run(*FIGURES, "collate", "runs", env=environment)
+    assert list(read_csv("output/curves.csv")["value"]) == [3, 5]

@@ -100,7 +100,7 @@ def test_a_failed_write_keeps_the_last_good_outputs(tmp_path):
 
 def test_using_the_package_leaves_matplotlib_alone():
     program = (
-        "import matplotlib, sys; before = dict.copy(matplotlib.rcParams); import figures; figures.generation_timing();"
-        "assert dict.copy(matplotlib.rcParams) == before and 'matplotlib.pyplot' not in sys.modules"
+        "import matplotlib, sys; before = dict(dict.items(matplotlib.rcParams)); import figures; figures.generation_timing();"
+        "assert dict(dict.items(matplotlib.rcParams)) == before and 'matplotlib.pyplot' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0

@@ -1,0 +1,105 @@
+from __future__ import annotations
+
+import posixpath
+from dataclasses import MISSING, dataclass
+from pathlib import Path
+from typing import Any
+
+from figures.builders.base import Builder, Result
+from figures.builders.logs import RunSelection
+from figures.builders.options import option
+from figures.errors import FiguresError, listing, notify
+from figures.sources.logs.discovery import Unit, discover
+from figures.sources.logs.formats.tianshou import TAGS
+from figures.sources.logs.run import Run
+
+_RUN_FILE = "test_reward.csv"
+_DECIMALS = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class MergeSeeds(Builder):
+    """Write tianshou's test_reward.csv for each run, and their merged file, in its layout."""
+
+    root_dir: Path = option(MISSING, "Name the folder of one method's runs with --root-dir.", metavar="DIR")
+    metric: str | None = option(None, "The tag to merge. By default test/reward, or test/rew in older logs.")
+    remove_zero: bool = option(False, "Leave step 0 out of the merged file.")
+    refresh: bool = option(False, "Ignore the cache.")
+
+    def _units(self) -> list[Unit]:
+        # Our own earlier output may lie among the logs, and must not be taken for them.
+        units = discover(self.root_dir, quiet=True)
+        kept = (Unit(u.home, {k: v for k, v in u.files.items() if k != "tianshou"}, [], u.companions) for u in units)
+        return [unit for unit in kept if unit.files]
+
+    def inputs(self) -> list[Path]:
+        return [path for unit in self._units() for path in unit.paths]
+
+    def _runs(self) -> list[Run]:
+        from figures.sources.logs.loading import assemble, require_runs
+        from figures.sources.logs.metrics import all_metrics, choose_metrics
+        from figures.sources.logs.reading import read_units
+
+        units = self._units()
+        runs = assemble(self.root_dir, units, read_units(units, refresh=self.refresh))
+        require_runs(runs, [self.root_dir])
+        usual = {TAGS[0]: tags} if not self.metric and (tags := [t for t in TAGS if t in all_metrics(runs)]) else None
+        metrics = usual or choose_metrics(runs, [self.metric] if self.metric else [], curves_only=True)
+        if len(metrics) > 1:
+            raise FiguresError(f"--metric {self.metric!r} fits several tags: {listing(metrics)}. Name one.")
+        return RunSelection().with_metrics(runs, metrics)
+
+    def frozen(self) -> dict[str, Any]:
+        from dataclasses import replace
+
+        from figures.sources.logs.tidy import tables_of
+
+        tables = tables_of([replace(run, name=run.name or ".", title="", config={}) for run in self._runs()])
+        return {"root_dir": {f"{name}.csv": table for name, table in tables.items()}}
+
+    def compute(self) -> Result:
+        import numpy as np
+
+        from figures.builders.curve_estimates import curve_line
+        from figures.stats.curves import align
+        from figures.tables.delimited import rows_bytes
+
+        files, lines = {}, {}
+        for run in self._runs():
+            path = posixpath.normpath(posixpath.join(run.name, _RUN_FILE))
+            line = curve_line(run, run.metrics)
+            if line is None:
+                continue
+            curve = next(iter(run.curves.values()))
+            steps, values = line[0], np.array([round(value, _DECIMALS) for value in line[1].tolist()])
+            elapsed = np.nan_to_num(curve.wall_time - (run.started or 0))
+            times = dict(zip(curve.step.tolist(), elapsed.tolist(), strict=True))
+            rows = (
+                (_step(x), y, round(times[x], _DECIMALS)) for x, y in zip(steps.tolist(), values.tolist(), strict=True)
+            )
+            files[path] = rows_bytes([("env_step", "reward", "time"), *rows])
+            keep = (steps != 0) | (not self.remove_zero)
+            if keep.any():
+                lines[path] = steps[keep], values[keep]
+            else:
+                notify(f"{run.name} has only step 0, so it is not in the merged file.")
+        paths = sorted(lines)
+        # tianshou's plotter cannot read an empty cell, so the merged file stops where the shortest run does.
+        aligned = align([lines[path] for path in paths], shortest=True) if paths else None
+        if aligned is None or not len(aligned.x):
+            raise FiguresError(f"{self.root_dir}: the runs have no steps in common. Merge one method's runs at a time.")
+        if aligned.early:
+            short = listing(posixpath.dirname(paths[at]) for at in aligned.early)
+            notify(f"The merged file stops at step {aligned.x[-1]:,.0f}, because these runs end early: {short}.")
+        if aligned.interpolated:
+            notify("The runs were logged at different steps, so the merged file interpolates between them.")
+        values = aligned.values.round(_DECIMALS)
+        table = np.c_[values.mean(axis=0).round(_DECIMALS), values.std(axis=0).round(_DECIMALS), values.T]
+        header = ["env_step", "reward", "reward:shaded", *(f"reward:{path}" for path in paths)]
+        merged = ([_step(x), *row] for x, row in zip(aligned.x.tolist(), table.tolist(), strict=True))
+        files[f"test_reward_{len(paths)}seeds.csv"] = rows_bytes([header, *merged])
+        return Result(files=files)
+
+
+def _step(value: float) -> float:
+    return int(value) if value.is_integer() else value

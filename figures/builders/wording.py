@@ -1,0 +1,44 @@
+"""Phrases that several captions share."""
+
+from __future__ import annotations
+
+import re
+
+from figures.errors import FiguresError
+from figures.tables.rounding import percent
+
+CENTER_NAMES = {"mean": "mean", "median": "median", "iqm": "interquartile mean", "optimality_gap": "optimality gap"}
+_METRIC_LABELS = {"r": "Episode return", "l": "Episode length"}
+
+
+def level_of(level: float) -> float:
+    """Both 0.95 and 95 mean 95%."""
+    share = level / 100 if level >= 50 else level
+    if not 0 < share < 1:
+        raise FiguresError(f"level must be between 0 and 1, such as 0.95, not {level:g}.")
+    return share
+
+
+def interval_words(interval: str, level: float) -> str:
+    return {
+        "t": f"{percent(level)} Student-t interval",
+        "bootstrap": f"{percent(level)} percentile bootstrap interval",
+        "percentile": f"{percent(level)} percentile interval, stratified bootstrap",
+        "calibrated": f"{percent(level)} calibrated interval, stratified bootstrap",
+        "std": "±1 sample standard deviation",
+        "sem": "±1 standard error of the mean",
+        "minmax": "range from the lowest to the highest run",
+        "none": "none",
+    }[interval]
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def metric_label(metric: str) -> str:
+    """A logged name as an axis label: `eval/mean_reward` is `Eval mean reward`."""
+    if metric in _METRIC_LABELS:
+        return _METRIC_LABELS[metric]
+    words = re.sub(r"[/_]+", " ", metric).split()
+    return sentence(" ".join(word for index, word in enumerate(words) if word not in words[max(0, index - 1) : index]))

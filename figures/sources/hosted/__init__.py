@@ -1,0 +1,1 @@
+"""Runs kept on a W&B server, mirrored into the cache."""

@@ -1,0 +1,60 @@
+"""`wandb://ENTITY/PROJECT?tag=…&group=…&state=…`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from figures.errors import FiguresError, unknown
+
+_FILTERS = ("tag", "group", "state")
+_STATES = ("finished", "running", "pending", "crashed", "failed", "killed", "preempting", "preempted")
+
+
+@dataclass(frozen=True)
+class Address:
+    entity: str  # blank for the account's default
+    project: str
+    tag: tuple[str, ...] = ()
+    group: tuple[str, ...] = ()
+    state: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"wandb://{self.entity}/{self.project}"
+
+    def server_filters(self) -> dict[str, Any]:
+        """Tags are matched here instead, since some trainers keep them in the config."""
+        return {name: {"$in": list(values)} for name in ("group", "state") if (values := getattr(self, name))}
+
+    def admits(self, run: Mapping[str, Any]) -> bool:
+        configured = run["config"].get("wandb_tags")
+        tags = [*run["tags"], *(configured if isinstance(configured, list) else [])]
+        own = {"tag": tags, "group": [run["group"]], "state": [run["state"]]}
+        return all(
+            not getattr(self, name) or any(value in getattr(self, name) for value in own[name]) for name in _FILTERS
+        )
+
+
+def parse_address(text: str) -> Address:
+    match = re.fullmatch(r"wandb://([^/?]*)/([^/?]+)/?(?:\?(.*))?", text)
+    if not match:
+        raise FiguresError(f"{text!r} is not an address that we can read. Write it as wandb://ENTITY/PROJECT.")
+    filters: dict[str, tuple[str, ...]] = {}
+    for name, values in parse_qsl(match[3] or "", keep_blank_values=True):
+        if name not in _FILTERS:
+            raise unknown("filter", name, _FILTERS, text)
+        filters[name] = (*filters.get(name, ()), *values.split(","))
+    for state in filters.get("state", ()):
+        if state not in _STATES:
+            raise unknown("state", state, _STATES, text)
+    return Address(match[1], match[2], **filters)
+
+
+def narrowed(text: str, tags: Sequence[str] = (), groups: Sequence[str] = ()) -> str:
+    """The address with these filters, where it has none of its own."""
+    address = parse_address(text)
+    wanted = [("tag", tag) for tag in tags if not address.tag] + [("group", g) for g in groups if not address.group]
+    return text + ("&" if "?" in text else "?") + urlencode(wanted) if wanted else text

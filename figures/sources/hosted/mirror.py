@@ -1,0 +1,5 @@
+from pathlib import Path
+
+
+def fetched(address: str) -> list[Path]:
+    raise NotImplementedError

@@ -1,0 +1,93 @@
+"""What is wrong with a set of runs."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from figures.errors import counted, listing
+from figures.sources.logs.identity import settings_of
+from figures.sources.logs.run import Curve, Finding, Run
+
+REACHED = 0.98  # a run that gets this far towards a budget has reached it
+HARMLESS = ("cut-off", "resumed", "grouped", "deleted")
+
+
+def groups_of(runs: Sequence[Run]) -> dict[tuple[str, str], list[Run]]:
+    groups: dict[tuple[str, str], list[Run]] = {}
+    for run in runs:
+        groups.setdefault((run.method, run.task), []).append(run)
+    return groups
+
+
+def _restarts(curves: dict[str, Curve]) -> Iterator[Finding]:
+    replaced, fresh, steps = 0, False, []
+    for curve in curves.values():
+        replaced += len(curve) - len(curve.resolved())
+        for at in curve.restarts[:50]:
+            earlier = curve.step[:at]
+            steps.append(curve.step[at])
+            fresh = fresh or curve.step[at] <= earlier.min() + 0.01 * np.ptp(earlier)
+    superseded = f"{counted(replaced, 'earlier point')} superseded unless --overlap is keep"
+    if fresh:
+        yield Finding("restarted", f"starts again near its first step, so this may be a second run; {superseded}")
+    elif steps:
+        yield Finding("resumed", f"resumed at step {min(steps):,.0f}; {superseded}")
+
+
+def _own_findings(run: Run, curves: dict[str, Curve], whole: bool) -> Iterator[Finding]:
+    yield from run.findings
+    if not run.metrics and not any(finding.kind in ("unreadable", "deleted") for finding in run.findings):
+        yield Finding("empty", "holds no numbers")
+    if whole and run.state in ("failed", "unfinished"):
+        yield Finding("unfinished", "exited with an error" if run.state == "failed" else "has no exit record")
+    yield from _restarts(curves)
+    bad = {metric: count for metric, curve in curves.items() if (count := int((~np.isfinite(curve.value)).sum()))}
+    if bad:
+        yield Finding("non-finite", f"NaN or infinite values in {listing((f'{m} ({n:,})' for m, n in bad.items()), 4)}")
+
+
+def _fingerprint(curves: dict[str, Curve]) -> tuple[tuple[str, int, int], ...]:
+    """Of the curves that vary. Event files hold 32-bit floats, so a copy in another format matches at that width."""
+    with np.errstate(over="ignore"):
+        varied = ((m, c.value.astype("float32")) for m, c in sorted(curves.items()) if len(c) > 4)
+        return tuple((m, len(v), zlib.crc32(v.tobytes())) for m, v in varied if len(np.unique(v[:1000])) > 2)
+
+
+def _group_findings(group: Sequence[Run], whole: bool) -> Iterator[tuple[Run, Finding]]:
+    ends = (
+        [{metric: curve.resolved().step.max() for metric, curve in run.curves.items()} for run in group]
+        if whole
+        else []
+    )
+    furthest = max((max(own.values()) for own in ends if own), default=0)
+    for run, own in zip(group, ends, strict=False):
+        if own and max(own.values()) < REACHED * furthest:
+            yield (
+                run,
+                Finding("short", f"ends at step {max(own.values()):,.0f}, where its group reaches {furthest:,.0f}"),
+            )
+    settings = [(run, settings_of(run)) for run in group if run.config]
+    keys = dict.fromkeys(key for _, own in settings for key in own)
+    usual = {key: Counter(own.get(key) for _, own in settings).most_common(1)[0][0] for key in keys}
+    for run, chosen in settings:
+        if odd := [
+            f"{key}={chosen.get(key)} (others {usual[key]})"[:120] for key in keys if chosen.get(key) != usual[key]
+        ]:
+            yield run, Finding("config", f"is configured differently from its group: {listing(odd, 3)}")
+
+
+def audit(runs: Sequence[Run], metrics: Collection[str] | None = None) -> list[tuple[Run, Finding]]:
+    """Everything, or with `metrics`, what bears on a figure of those."""
+    found = []
+    originals: dict[object, Run] = {}
+    for run in runs:
+        curves = {metric: curve for metric, curve in run.curves.items() if metrics is None or metric in metrics}
+        found += [(run, finding) for finding in _own_findings(run, curves, metrics is None)]
+        fingerprint = _fingerprint(curves) if len(runs) > 1 else ()
+        if fingerprint and (original := originals.setdefault(fingerprint, run)) is not run:
+            found.append((run, Finding("copy", f"has the same values as {original.name}")))
+    return found + [one for group in groups_of(runs).values() for one in _group_findings(group, metrics is None)]

@@ -1,0 +1,43 @@
+"""The usual names of a table's columns."""
+
+from __future__ import annotations
+
+import functools
+
+from figures.sources.header import Header, find_header, head_text, heads_data
+
+USUAL = {
+    role: tuple(names.split())
+    for role, names in {
+        "method": "method algorithm algo alg agent variant model exp_name experiment",
+        "task": "task env env_id env_name environment game env_key",
+        "seed": "seed random_seed trial rep repeat replicate",
+        "run": "run run_id run_name",
+        "metric": "metric tag key variable",
+        "value": "value val y",
+        "step": "step steps timestep timesteps time_step time_steps env_step env_steps environment_steps global_step "
+        "total_steps total_timesteps total_env_steps num_steps num_timesteps frame frames total_frames "
+        "iteration iter itr epoch update episode episodes x",
+        "wall_time": "wall_time walltime timestamp",
+    }.items()
+}
+IDENTITY = ("method", "task", "seed", "run")
+SCORES = ("score", "return", "reward", "final_score", "final_return", "mean_return", "mean_reward", "value", "result")
+KNOWN = frozenset({*SCORES, *(name for names in USUAL.values() for name in names)})
+
+
+@functools.lru_cache(maxsize=4)
+def header_of(head: bytes) -> Header | None:
+    text = head_text(head)
+    header = None if "\0\0" in text[:500] or text.lstrip()[:1] in ("{", "[", "") else find_header(text, KNOWN)
+    # A first row can be longer than the head.
+    return header if header and (heads_data(text, header) or text.count("\n") == 1 == header.line + 1) else None
+
+
+def folded_names(head: bytes) -> frozenset[str]:
+    header = header_of(head)
+    return header.folded if header else frozenset()
+
+
+# A table with one of these columns holds several runs or metrics, whichever trainer its other columns come from.
+NAMING = frozenset(name for role in (*IDENTITY, "metric") for name in USUAL[role])

@@ -1,0 +1,68 @@
+"""A run's settings, from the files that trainers leave beside its logs. No YAML tag is ever executed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from figures.errors import FiguresError
+from figures.files import read_json, read_text
+from figures.sources.logs.rows import MAX_DEPTH, flattened
+
+CONFIG_NAMES = frozenset(
+    f"{stem}.{ending}"
+    for stem in ("config", "args", "params", "hparams", "variant")
+    for ending in ("json", "yaml", "yml")
+)
+MAX_CONFIG_BYTES = 4 << 20
+MAX_YAML_NODES = 200_000
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    import yaml
+
+    loader = yaml.SafeLoader("")
+    budget = MAX_YAML_NODES
+
+    def plain(node: Any, depth: int) -> Any:
+        nonlocal budget
+        budget -= 1
+        if budget < 0 or depth > 5 * MAX_DEPTH:
+            raise yaml.YAMLError(f"it expands to more than the limit of {MAX_YAML_NODES:,} values, or refers to itself")
+        if isinstance(node, yaml.MappingNode):
+            return {str(plain(key, depth + 1)): plain(value, depth + 1) for key, value in node.value}
+        if isinstance(node, yaml.SequenceNode):
+            items = [plain(item, depth + 1) for item in node.value]
+            return {str(key): value for key, value in items[0]} if node.tag.endswith("OrderedDict") and items else items
+        return (
+            loader.construct_object(node)
+            if node.tag.endswith(("2002:int", "2002:float", "2002:bool", "2002:null"))
+            else node.value
+        )
+
+    try:
+        root = yaml.compose(read_text(path, MAX_CONFIG_BYTES), yaml.SafeLoader)
+        content = plain(root, 0) if root else {}
+    except (yaml.YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
+        raise FiguresError(f"{path}: not usable YAML ({' '.join(str(error).split())}). Correct it.") from error
+    return content if isinstance(content, dict) else {}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    content = read_json(path) if path.suffix == ".json" else read_yaml(path)
+    flat = flattened(content, ".") if isinstance(content, dict) else {}
+    # Spinning Up stores the reprs of live objects, which differ in every process.
+    return {key: value for key, value in flat.items() if "<" not in key and " at 0x" not in str(value)}
+
+
+def lookup(config: dict[str, Any], *keys: str) -> Any:
+    """The first of these keys that has a plain value: at the top, or else at the end of a nested name."""
+
+    def usable(value: Any) -> bool:
+        return value not in (None, "", "None") and not isinstance(value, dict)
+
+    for key in keys:
+        if usable(config.get(key)):
+            return config[key]
+    nested = sorted((name for name in config if "." in name), key=lambda name: name.count("."))
+    return next((config[n] for key in keys for n in nested if n.endswith(f".{key}") and usable(config[n])), None)

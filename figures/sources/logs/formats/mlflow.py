@@ -1,0 +1,68 @@
+"""MLflow's file store: a folder a run, a file a metric."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from figures.errors import counted
+from figures.files import read_text, walk
+from figures.sources.logs.config import read_yaml
+from figures.sources.logs.rows import PointLog
+from figures.sources.logs.run import Run
+
+_STATES = {
+    "3": "finished",
+    "FINISHED": "finished",
+    "4": "failed",
+    "FAILED": "failed",
+    "5": "failed",
+    "KILLED": "failed",
+}
+_NAME_TAG = "tags/mlflow.runName"
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    return path.name == "meta.yaml" and re.search(rb"(?m)^run_(id|uuid):", head) is not None
+
+
+def home(path: Path) -> Path:
+    return path.parent
+
+
+def companions(path: Path) -> list[Path]:
+    """Tags other than the name are left alone, since they hold user and host names."""
+    folder = path.parent
+    return [*walk(folder / "metrics"), *walk(folder / "params"), *walk(folder / _NAME_TAG)]
+
+
+def read(path: Path) -> list[Run]:
+    meta = read_yaml(path)
+    run, points = (
+        Run(title=str(meta.get("run_name") or ""), state=_STATES.get(str(meta.get("status")), "unfinished")),
+        PointLog(),
+    )
+    if meta.get("lifecycle_stage") == "deleted":
+        run.note("deleted", "deleted in MLflow, so its metrics are left out")
+        return [run]
+    for file in companions(path):
+        kind, _, name = file.relative_to(path.parent).as_posix().partition("/")
+        text = read_text(file)
+        if kind == "params":
+            run.config[name] = text.strip()
+        elif kind == "tags":
+            run.title = text.strip()
+        else:
+            bad = sum(not _add_line(points, name, line) for line in text.split("\n") if line.strip())
+            if bad:
+                run.note("damaged", f"metrics/{name}: {counted(bad, 'garbled line')} left out")
+    return [points.into(run)]
+
+
+def _add_line(points: PointLog, metric: str, line: str) -> bool:
+    try:
+        milliseconds, value, step = map(float, line.split()[:3])
+    except ValueError:
+        return False
+    points.add(metric, step, value, milliseconds / 1000)
+    return True

@@ -1,0 +1,82 @@
+"""Stable-Baselines3 monitor files: an episode a row, a worker a file."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from figures.sources.header import head_text, read_head
+from figures.sources.logs.columns import folded_names
+from figures.sources.logs.run import Curve, Run
+from figures.sources.logs.wide import read_wide
+from figures.sources.numerals import as_number
+
+_WORKER = re.compile(r"((env|worker|rank|proc)?[_-]?\d+\.)?monitor([_-]?\d+)?\.csv(\.gz)?", re.IGNORECASE)
+_COLUMNS = ("r", "l", "t")
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    # A file that was only appended to has neither the JSON line nor the header.
+    bare = path.name.lower().endswith("monitor.csv") and re.match(rb"-?\d[\d.e+-]*,\d+,", head) is not None
+    return (b'"t_start"' in head[:60] and b"#" in head[:5]) or bare or folded_names(head) >= set(_COLUMNS)
+
+
+def home(path: Path) -> Path:
+    return path.parent if _WORKER.fullmatch(path.name) else path
+
+
+def read(path: Path) -> list[Run]:
+    import numpy as np
+
+    from figures.sources.sheet import read_sheet
+
+    first = head_text(read_head(path)).partition("\n")[0]
+    try:
+        details = dict(json.loads(first[1:])) if first.startswith("#") else {}
+    except (ValueError, TypeError, RecursionError):
+        details = {}
+    sheet = read_sheet(path, _COLUMNS, live=True, headerless=_COLUMNS)
+    names = {sheet.need(name): name for name in _COLUMNS}
+    (reward, _), (length, _), (elapsed, _) = (sheet.parse(column) for column in names)
+    whole = sheet.filled(sheet.need("r")) & ~sheet.parse(sheet.need("r"))[1] & (length > 0) & np.isfinite(elapsed)
+    whole &= np.floor(length) == length
+    sheet.frame = sheet.frame.rename(columns=names)
+    # After an append the clock starts again; carrying it on keeps the episodes in order.
+    clock = elapsed[whole]
+    clock = clock + np.cumsum(np.r_[0, np.where(clock[1:] < clock[:-1], clock[:-1], 0)])[: len(clock)]
+    garbled = sheet.frame.index[~whole]
+    sheet.frame = sheet.frame[whole].assign(r=reward[whole], t=clock + (as_number(details.get("t_start")) or 0.0))
+    run = read_wide(path, ["t"], "t", sheet)
+    if len(garbled):
+        run.note("damaged", f"{path.name}: {len(garbled):,} garbled rows left out, from line {garbled[0]}")
+    if isinstance(details.get("env_id"), str) and details["env_id"] != "None":
+        run.config["monitor.env_id"] = details["env_id"]
+    return [run]
+
+
+def combine(runs: list[Run]) -> Run:
+    """The step is the running sum of episode lengths over all workers, in time order."""
+    import numpy as np
+
+    merged = Run(config=runs[0].config, findings=[finding for run in runs for finding in run.findings])
+    workers = [run for run in runs if "l" in run.curves]
+    if not workers:
+        return merged
+    times = np.concatenate([run.curves["l"].wall_time for run in workers])
+    order = np.argsort(times, kind="stable")
+    steps = np.cumsum(np.concatenate([run.curves["l"].value for run in workers])[order])
+    for metric in dict.fromkeys(metric for run in workers for metric in run.curves):
+        values, logged = [], []
+        for run in workers:
+            episodes, curve = run.curves["l"], run.curves.get(metric)
+            has = np.isin(episodes.wall_time, curve.wall_time) if curve else np.zeros(len(episodes), bool)
+            has &= curve is not None and has.sum() == len(curve)
+            own = np.full(len(episodes), np.nan)
+            own[has] = curve.value if curve and has.any() else []
+            values.append(own)
+            logged.append(has)
+        curve = Curve(steps, np.concatenate(values)[order], times[order]).take(np.concatenate(logged)[order])
+        if len(curve):
+            merged.curves[metric] = curve
+    return merged

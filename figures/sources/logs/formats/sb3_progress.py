@@ -1,0 +1,25 @@
+"""Stable-Baselines3's progress.csv."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from figures.sources.header import fold
+from figures.sources.logs.columns import NAMING, folded_names
+from figures.sources.logs.run import Run
+from figures.sources.logs.wide import folder_if_named, read_wide
+
+_STEPS = ("time/total_timesteps", "misc/total_timesteps")
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    names = folded_names(head)
+    return any(fold(step) in names for step in _STEPS) and not names & NAMING
+
+
+def home(path: Path) -> Path:
+    return folder_if_named(path, "progress")
+
+
+def read(path: Path) -> list[Run]:
+    return [read_wide(path, _STEPS)]

@@ -1,0 +1,25 @@
+"""Spinning Up's progress.txt."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from figures.sources.header import fold
+from figures.sources.logs.columns import NAMING, folded_names
+from figures.sources.logs.run import Run
+from figures.sources.logs.wide import folder_if_named, read_wide
+
+_STEPS = ("TotalEnvInteracts",)
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    names = folded_names(head)
+    return fold(_STEPS[0]) in names and not names & NAMING
+
+
+def home(path: Path) -> Path:
+    return folder_if_named(path, "progress")
+
+
+def read(path: Path) -> list[Run]:
+    return [read_wide(path, _STEPS)]

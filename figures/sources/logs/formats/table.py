@@ -1,0 +1,115 @@
+"""Any other table of steps or scores: CSV, TSV, JSON Lines, a JSON list or Parquet, gzipped or not."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from figures.errors import FiguresError
+from figures.files import read_json
+from figures.sources.header import fold, head_text, read_head
+from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names
+from figures.sources.logs.rows import first_object, flattened, json_lines
+from figures.sources.logs.run import Run
+from figures.sources.logs.wide import folder_if_named
+
+if TYPE_CHECKING:
+    from figures.sources.sheet import Sheet
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
+# In a run's folder, files of these names are parts of that one run.
+_PART_NAMES = (
+    "metrics", "scores", "progress", "log", "logs", "history", "evaluations", "eval", "evaluation", "train", "training",
+    "results", "curve", "data", "returns", "rewards",
+)  # fmt: skip
+
+
+def is_table_name(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+
+
+def column_names(path: Path, head: bytes) -> frozenset[str]:
+    row = first_object(head)
+    if row is None:
+        return folded_names(head)
+    text = head_text(head).strip()
+    several = text.startswith("[") or is_table_name(path) or text.partition("\n")[2].lstrip().startswith("{")
+    return frozenset(map(fold, row)) if several else frozenset()
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    if head.startswith(b"PAR1"):
+        return True
+    names = column_names(path, head)
+    if {"panel", "series", "interval"} <= names:
+        return False  # one of our own outputs
+    steps = names & set(USUAL["step"])
+    scores = names & set(SCORES) and any(names & set(USUAL[role]) for role in IDENTITY)
+    return bool(
+        scores or (steps and (is_table_name(path) or len(names & KNOWN) > 1 or path.suffix in (".txt", ".json")))
+    )
+
+
+def home(path: Path) -> Path:
+    return folder_if_named(path, *_PART_NAMES)
+
+
+def _cell(value: Any) -> Any:
+    """A logged NaN must stay apart from an absent key."""
+    if isinstance(value, float) and math.isnan(value):
+        return "nan"
+    return json.dumps(value) if isinstance(value, list | dict | bool) else value
+
+
+def _open(path: Path, chosen: Mapping[str, str], notes: Run) -> Sheet:
+    import pandas as pd
+
+    from figures.sources.sheet import Sheet, read_sheet
+
+    head = read_head(path)
+    if head.startswith(b"PAR1"):
+        try:
+            return Sheet.of_frame(pd.read_parquet(path), str(path))
+        except ImportError as error:
+            raise FiguresError(f"{path}: Parquet needs the extra. Install it with `pip install pyarrow`.") from error
+        except ValueError as error:
+            raise FiguresError(f"{path}: damaged Parquet ({error}). Write it again.") from error
+    opening = head_text(head).lstrip()[:1]
+    if opening not in ("{", "["):
+        named = [fold(name) for role, name in chosen.items() if role in (*IDENTITY, "metric")]
+        texts = [*named, *(name for role in (*IDENTITY, "metric") for name in USUAL[role])]
+        # A file that names no runs is one run's own log, which may be caught in mid-row.
+        live = not folded_names(head) & set(texts)
+        return read_sheet(path, KNOWN | set(map(fold, chosen.values())), texts, cut_tail=live)
+    rows = dict(json_lines(path, notes) if opening == "{" else enumerate(read_json(path), start=1))
+    if not all(isinstance(row, dict) for row in rows.values()):
+        raise FiguresError(f"{path}: the list must hold one object for each row. Correct it.")
+    cells = [{key: _cell(value) for key, value in flattened(row, "/").items()} for row in rows.values()]
+    return Sheet(str(path), pd.DataFrame(cells, index=list(rows)), "line" if opening == "{" else "entry")
+
+
+def read(path: Path, chosen: Mapping[str, str] | None = None) -> list[Run]:
+    from figures.sources.logs.tabular import runs_of
+
+    notes = Run()
+    sheet = _open(path, chosen or {}, notes)
+    runs = runs_of(sheet, chosen or {}) if len(sheet) or not sheet.find(*USUAL["step"]) else [Run()]
+    stem = path.name.lower().partition(".")[0]
+    for run in runs:
+        if stem in ("train", "eval") and all(
+            (path.parent / path.name.replace(stem, other)).exists() for other in ("train", "eval")
+        ):
+            run.curves = {f"{stem}/{metric}": curve for metric, curve in run.curves.items()}
+    runs[0].findings += notes.findings
+    return runs
+
+
+def combine(runs: list[Run]) -> Run:
+    from figures.sources.logs.merging import absorb
+
+    for other in runs[1:]:
+        absorb(runs[0], other)
+    return runs[0]

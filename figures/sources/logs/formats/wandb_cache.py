@@ -1,0 +1,29 @@
+"""A hosted W&B run as we keep it in the cache: one line of details, then its history."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from figures.sources.logs.rows import json_lines
+from figures.sources.logs.run import Run
+from figures.sources.logs.wandb_history import History, plain_config
+
+MARK = "figures_wandb_run"
+_STATES = {"finished": "finished", "running": "unfinished", "pending": "unfinished", "preempting": "unfinished"}
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    return head.startswith(b'{"' + MARK.encode())
+
+
+def read(path: Path) -> list[Run]:
+    run, history = Run(), History()
+    lines = (row for _, row in json_lines(path, run))
+    details = next(lines)
+    run.title, run.tags, run.state = details["name"], details["tags"], _STATES.get(details["state"], "failed")
+    run.config = plain_config(details["config"]) | ({"wandb.group": details["group"]} if details["group"] else {})
+    history.axes |= details["axes"]
+    for row in lines:
+        history.log(row)
+    history.summarise(details["summary"])
+    return [history.into(run)]

@@ -1,0 +1,39 @@
+"""The CSV that a W&B chart exports: a column for each run and metric."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from figures.sources.logs.columns import header_of
+from figures.sources.logs.run import Run
+
+_TWINS = ("__MIN", "__MAX")
+
+
+def recognises(path: Path, head: bytes) -> bool:
+    header = header_of(head)
+    names = [name for name in header.names[1:] if name] if header else []
+    return bool(names) and (
+        all(" - " in name for name in names) or any(name.upper().endswith(_TWINS) for name in names)
+    )
+
+
+def read(path: Path) -> list[Run]:
+    from figures.sources.logs.columns import KNOWN
+    from figures.sources.sheet import read_sheet
+
+    sheet = read_sheet(path, KNOWN)
+    axis = next((name for name in sheet.columns if " - " not in name), sheet.columns[0])
+    steps = sheet.numbers(axis, required=True)
+    runs: dict[str, Run] = {}
+    for column in sheet.columns:
+        title, dash, metric = column.rpartition(" - ")
+        if not dash or column == axis or metric.upper().endswith(_TWINS) or metric == "_step":
+            continue
+        run = runs.setdefault(title, Run(title, title=title, step_name=axis))
+        filled = sheet.filled(column)
+        run.add(metric, steps[filled], sheet.numbers(column)[filled])
+        if ": " in title and not run.method:
+            run.method = title.partition(": ")[2]
+            run.note("grouped", "the export holds the group's average, not its runs, so it has no band")
+    return list(runs.values())

@@ -1,0 +1,144 @@
+"""Runs from any table, long or wide, with or without steps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from figures.errors import FiguresError, counted, listing, notify
+from figures.sources.header import fold
+from figures.sources.logs.columns import IDENTITY, SCORES, USUAL
+from figures.sources.logs.run import Run
+from figures.sources.logs.wide import numeric_columns
+from figures.sources.sheet import Sheet
+
+_SEED_COLUMN = re.compile(r"(?:seed|run|trial)_?(\d+)")
+_MOST_RESTARTS = 5
+
+
+def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = True) -> list[Run]:
+    roles = sheet.roles(USUAL, chosen)
+    if not len(sheet):
+        raise FiguresError(f"{sheet.origin}: there are no rows below the header. Export it again.")
+    long = "metric" in roles and "value" in roles
+    if not long:
+        roles = {role: name for role, name in roles.items() if role not in ("metric", "value")}
+    names = {role: sheet.names(roles[role]) for role in IDENTITY if role in roles}
+    for role in ("method", "task"):
+        if role in names and (names[role] != "").any():
+            sheet.refuse(names[role] == "", roles[role], f"the {role} is missing. Fill it in or remove the row.")
+    others = [
+        name
+        for name in sheet.columns
+        if name not in roles.values() and not re.fullmatch(r"column \d+|Unnamed: \d+", name)
+    ]
+    metrics = [roles["value"]] if long else list(numeric_columns(sheet, others))
+    if not metrics:
+        for name in others:
+            if fold(name) in SCORES:
+                sheet.numbers(name, required=True)
+        raise FiguresError(f"{sheet.origin}: no column of numbers to plot among {listing(sheet.columns, 20)}. Add one.")
+    table = _Table(sheet, roles, metrics, [name for name in others if name not in metrics], infer_restarts)
+    if "step" in roles:
+        keys = names
+    else:
+        # Without steps each row is a result; rows that nothing tells apart are runs of their own.
+        keys = names if long or names.keys() & {"seed", "run"} else names | {"run": np.arange(len(sheet)).astype(str)}
+    groups = _groups(keys, len(sheet))
+    runs = [table.run({role: str(column[rows[0]]) for role, column in keys.items()}, rows) for rows in groups]
+    return runs if long else [split for run in runs for split in _columns_as_runs(run, metrics, roles)]
+
+
+def _groups(keys: Mapping[str, object], count: int) -> list[NDArray[np.int64]]:
+    if not keys:
+        return [np.arange(count)]
+    groups = pd.DataFrame(dict(keys)).groupby(list(keys), observed=True, sort=False).indices
+    return sorted(groups.values(), key=lambda rows: rows[0])
+
+
+class _Table:
+    def __init__(
+        self, sheet: Sheet, roles: dict[str, str], metrics: list[str], texts: list[str], infer_restarts: bool
+    ) -> None:
+        self.sheet, self.roles, self.infer_restarts = sheet, roles, infer_restarts
+        self.step = sheet.numbers(roles["step"], required=True) if "step" in roles else None
+        self.times = _seconds(sheet, roles["wall_time"]) if "wall_time" in roles else np.full(len(sheet), np.nan)
+        self.metric = sheet.text(roles["metric"], required=True) if "metric" in roles else None
+        self.values = {name: sheet.numbers(name) for name in metrics}
+        self.filled = {name: sheet.filled(name) for name in metrics}
+        self.texts = {name: sheet.text(name) for name in texts}
+        if len(metrics) == 1 and not (filled := self.filled[metrics[0]]).all():
+            place = f"{sheet.origin}, {sheet.unit} {sheet.frame.index[filled.argmin()]}"
+            notify(
+                f"{place}: {metrics[0]!r} is empty, so the row is left out ({counted(int((~filled).sum()), 'row')} in all)."
+            )
+
+    def run(self, identity: dict[str, str], rows: NDArray[np.int64]) -> Run:
+        seed = re.sub(r"^(\d+)\.0+$", r"\1", identity.get("seed", ""))
+        name = "/".join(filter(None, [identity.get("task"), identity.get("method"), seed, identity.get("run")]))
+        run = Run(name, identity.get("method", ""), identity.get("task", ""), seed, title=identity.get("run", ""))
+        run.step_name = self.roles.get("step", "")
+        for column, cells in self.texts.items():
+            if (cells.codes[rows] == cells.codes[rows[0]]).all() and cells[rows[0]]:
+                run.config[column] = cells[rows[0]]
+        for column, values in self.values.items():
+            own = rows[self.filled[column][rows]]
+            for part in (
+                [np.arange(len(own))] if self.metric is None else _groups({"metric": self.metric[own]}, len(own))
+            ):
+                if len(part):
+                    self._add(run, column if self.metric is None else self.metric[own[part[0]]], own[part], values)
+        return run
+
+    def _add(self, run: Run, metric: str, rows: NDArray[np.int64], values: NDArray[np.float64]) -> None:
+        if self.step is None:
+            if len(rows) > 1:
+                raise FiguresError(
+                    f"{self.sheet.origin}, {self.sheet.unit} {self.sheet.frame.index[rows[1]]}: a second {metric!r} for "
+                    f"{run.name!r}, and no step column among {listing(self.sheet.columns)}. "
+                    "Name it with --column step=NAME, or remove the repeated row."
+                )
+            run.summary[metric] = float(values[rows[0]])
+            return
+        step = self.step[rows]
+        # Rows in any order are fine. A few long stretches that repeat steps are a resumed run.
+        falls = int((step[1:] < step[:-1]).sum())
+        resumed = (
+            self.infer_restarts and 0 < falls <= min(_MOST_RESTARTS, len(step) / 4) and len(np.unique(step)) < len(step)
+        )
+        run.add(metric, step, values[rows], self.times[rows], appended=resumed)
+
+
+def _seconds(sheet: Sheet, column: str) -> NDArray[np.float64]:
+    if sheet.looks_numeric(column) or not sheet.filled(column).any():
+        return sheet.numbers(column)
+    stamps = pd.to_datetime(sheet.frame[column], errors="coerce", utc=True, format="ISO8601")
+    if (stamps.isna() & sheet.filled(column)).any():
+        notify(
+            f"{sheet.origin}: times in {column!r} that are neither seconds nor ISO dates are left blank.",
+            doubtful=False,
+        )
+    return np.asarray((stamps - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), "float64")
+
+
+def _columns_as_runs(run: Run, metrics: list[str], roles: Mapping[str, str]) -> list[Run]:
+    """In some wide tables each column is a seed, or, beside a task column alone, a method."""
+    seeds = [_SEED_COLUMN.fullmatch(fold(name)) for name in metrics]
+    by_method = "task" in roles and not roles.keys() & {"method", "step"} and len(metrics) > 1
+    by_method = by_method and not any(set(fold(name).split("_")) & set(SCORES) for name in metrics)
+    if not all(seeds) and not by_method:
+        return [run]
+    split = []
+    for name, seed in zip(metrics, seeds, strict=True):
+        if name in run.metrics:
+            one = replace(run, name=f"{run.name}/{name}".lstrip("/"), findings=[], config=dict(run.config))
+            one.curves = {"value": run.curves[name]} if name in run.curves else {}
+            one.summary = {"score": run.summary[name]} if name in run.summary else {}
+            one.seed, one.method = (seed[1], one.method) if seed else (one.seed, name)
+            split.append(one)
+    return split

@@ -1,0 +1,1 @@
+"""Decoding TensorBoard event files, with checksums and without TensorFlow."""

@@ -1,0 +1,79 @@
+"""A centre and an interval across runs, for many points at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+_CELLS_AT_ONCE = 2_000_000
+
+
+def t_quantile(level: float, degrees: Floats | float) -> Floats:
+    """The multiple of a standard error that gives a two-sided interval."""
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(degrees, 0.5 + level / 2))
+
+
+def order_weights(center: str, count: int) -> Floats:
+    """The mean, median and IQM are each a weighted sum of the sorted values."""
+    cut = {"mean": 0, "median": (count - 1) // 2, "iqm": count // 4}[center]
+    weights = np.zeros(count)
+    weights[cut : count - cut] = 1 / (count - 2 * cut)
+    return weights
+
+
+def center_of(center: str, ordered: Floats) -> Floats:
+    """Of each column of values that are sorted down the rows."""
+    return np.asarray(ordered[order_weights(center, len(ordered)) > 0].mean(axis=0))
+
+
+@dataclass(frozen=True)
+class Spread:
+    center: str = "mean"
+    interval: str = "t"
+    level: float = 0.95
+    reps: int = 2000
+    seed: int = 0
+
+    def __call__(self, values: Floats) -> tuple[Floats, Floats, Floats, NDArray[np.int64]]:
+        """Centre, low, high and count of each column of a runs-by-points matrix in which NaN means absent."""
+        counts = np.isfinite(values).sum(axis=0)
+        ordered = np.sort(values, axis=0)  # NaN sorts last; sorting also makes the order of runs irrelevant
+        center, low, high = np.full((3, values.shape[1]), np.nan)
+        for count in np.unique(counts[counts > 0]):
+            columns = counts == count
+            present = ordered[:count, columns]
+            center[columns] = center_of(self.center, present)
+            if count > 1 and self.interval != "none":
+                low[columns], high[columns] = self._bounds(present, center[columns])
+        return center, low, high, counts
+
+    def _bounds(self, ordered: Floats, center: Floats) -> tuple[Floats, Floats]:
+        if self.interval == "minmax":
+            return ordered[0], ordered[-1]
+        if self.interval == "bootstrap":
+            return self._bootstrap(ordered)
+        reach = ordered.std(axis=0, ddof=1)
+        if self.interval != "std":
+            reach = reach / np.sqrt(len(ordered))
+        if self.interval == "t":
+            reach = reach * t_quantile(self.level, len(ordered) - 1)
+        return center - reach, center + reach
+
+    def _bootstrap(self, ordered: Floats) -> tuple[Floats, Floats]:
+        # Sorted ranks pick sorted values, so each resample is one row of weights that serves every column.
+        count = len(ordered)
+        ranks = np.sort(np.random.default_rng(self.seed).integers(count, size=(self.reps, count)), axis=1)
+        weights = np.zeros((self.reps, count))
+        np.add.at(weights, (np.arange(self.reps)[:, None], ranks), order_weights(self.center, count))
+        tails, width = [(1 - self.level) / 2, (1 + self.level) / 2], max(1, _CELLS_AT_ONCE // self.reps)
+        blocks = (
+            np.einsum("nc,rn->cr", ordered[:, at : at + width], weights) for at in range(0, ordered.shape[1], width)
+        )
+        low, high = np.concatenate([np.quantile(block, tails, axis=1) for block in blocks], axis=1)
+        return low, high

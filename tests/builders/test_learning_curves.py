@@ -1,0 +1,143 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import figures
+from tests.support.events import write_curve
+from tests.support.paths import read_csv, said
+
+
+def table(*runs, **columns):
+    """Synthetic runs, each a pair of steps and values."""
+    frames = (pd.DataFrame({"seed": seed, "step": x, "return": y}) for seed, (x, y) in enumerate(runs))
+    return pd.concat(frames).assign(**{"method": "a"} | columns)
+
+
+THREE = table(([0, 1], [1, 2]), ([0, 1], [2, 4]), ([0, 1], [6, 9]))
+
+
+def test_default_is_the_mean_with_a_t_interval_and_that_is_what_is_drawn():
+    output = figures.learning_curves(THREE)
+    low, high = stats.t.interval(0.95, 2, loc=3, scale=stats.sem([1, 2, 6]))
+    assert output.estimates.loc[0, ["y", "low", "high", "n"]].tolist() == pytest.approx([3, low, high, 3])
+    (axes,) = output.figure.axes
+    assert axes.lines[0].get_xydata().tolist() == [[0, 3], [1, 5]]
+    band = axes.collections[0].get_paths()[0].vertices
+    assert sorted({*band[band[:, 0] == 0, 1]}) == pytest.approx([low, high])
+    assert "95% Student-t" in output.caption and "3 runs" in output.caption
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"interval": "std"}, [3, 3 - 7**0.5, 3 + 7**0.5]),
+        ({"interval": "sem"}, [3, 3 - (7 / 3) ** 0.5, 3 + (7 / 3) ** 0.5]),
+        ({"interval": "minmax", "center": "median"}, [2, 1, 6]),
+        ({"center": "median"}, [2, 1, 6]),
+    ],
+)
+def test_other_centres_and_intervals(options, expected):
+    assert figures.learning_curves(THREE, **options).estimates.loc[0, ["y", "low", "high"]].tolist() == pytest.approx(
+        expected
+    )
+
+
+def test_one_run_gets_no_band():
+    output = figures.learning_curves(THREE[THREE["seed"] == 0])
+    assert not output.figure.axes[0].collections and "Only one run" in said(output)
+
+
+def test_runs_that_end_early_show():
+    ragged = table(([0, 1, 2], [0, 2, 4]), ([0, 1, 2], [2, 4, 6]), ([0, 1], [1, 3]))
+    output = figures.learning_curves(ragged)
+    assert list(output.estimates["n"]) == [3, 3, 2] and "a/2" in said(output)
+    solid, dotted = output.figure.axes[0].lines
+    np.testing.assert_equal([solid.get_ydata(), dotted.get_ydata()], [[1, 3, np.nan], [np.nan, 3, 5]])
+    assert list(figures.learning_curves(ragged, ragged="shortest").estimates["x"]) == [0, 1]
+
+
+def test_other_steps_are_interpolated_but_never_beyond_a_runs_ends():
+    output = figures.learning_curves(table(([0, 40, 100], [0, 40, 100]), ([1, 50, 99], [2, 100, 198])))
+    assert list(output.estimates["x"]) == [1, 40, 50, 99]
+    np.testing.assert_allclose(output.estimates["y"], 1.5 * output.estimates["x"])
+    assert "interpolated" in output.caption
+
+
+def test_smoothing_comes_before_aggregation_and_is_declared():
+    runs = table(([0, 1, 2], [0, 6, 0]), ([0, 1, 2], [6, 0, 6]))
+    output = figures.learning_curves(runs, smooth="window:2", interval="minmax")
+    assert list(output.estimates["high"]) == [6, 3, 3] and "trailing mean of 2" in output.caption
+    assert figures.learning_curves(runs, smooth="ema:0.5", interval="minmax").estimates["high"][1] == pytest.approx(4)
+
+
+def test_other_x_axes_and_several_metrics():
+    runs = table(([0, 1, 2], [5, 6, 7]), wall_time=[100, 110, 130], frames_seen=[0, 4, 8])
+    assert list(figures.learning_curves(runs, x="time").estimates["x"]) == [0, 10, 30]
+    assert list(figures.learning_curves(runs, x="frames_seen").estimates["x"]) == [0, 4, 8]
+    output = figures.learning_curves(runs, metric="return,frames*", reference="Human=6.5", show_runs=True, bars=True)
+    assert [axes.get_ylabel() for axes in output.figure.axes] == ["Return", "Frames seen"]
+    assert any(list(line.get_ydata()) == [6.5, 6.5] for line in output.figure.axes[0].lines)
+    with pytest.raises(figures.FiguresError, match="Likely: other_return, return"):
+        figures.learning_curves(runs.assign(other_return=1))
+
+
+@pytest.mark.parametrize("offset", [0, 0.5])
+def test_million_points_keep_their_spike_in_a_small_pdf(offset):
+    rng, steps = np.random.default_rng(0), np.arange(1_000_000.0)
+    first, second = rng.normal(size=(2, len(steps)))
+    first[654_321] = 1000
+    output = figures.learning_curves(table((steps, first), (steps + offset, second)), format="pdf", out=".")
+    assert output.estimates["y"].max() > 490 and Path("learning-curves.pdf").stat().st_size < 1e6
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "panels", "series"),
+    [
+        ("hf-trainer", {"metric": "eval_loss"}, 1, 1),
+        ("lightning-csv", {"metric": "train_loss"}, 1, 2),
+        ("rllib", {}, 1, 2),
+        ("sb3-zoo", {}, 2, 3),
+        ("spinningup", {}, 2, 3),
+        ("tb-lightning-hparams", {"metric": "val_loss"}, 1, 1),
+        ("tb-pytorch", {}, 6, 7),
+        ("tb-sb3", {}, 1, 2),
+        ("tb-tf1", {"metric": "cost/*"}, 1, 1),
+        ("tb-tf2", {}, 1, 1),
+        ("tb-tianshou", {}, 1, 7),
+        ("tb-ui-csv", {"pattern": "{method}_{metric}.csv", "metric": "avg_reward"}, 1, 5),
+        ("wandb-ui-csv", {}, 1, 6),
+    ],
+)
+def test_every_corpus_set_draws(corpus, name, options, panels, series):
+    output = figures.learning_curves(corpus / "logs" / name, **options)
+    assert (len(output.figure.axes), output.estimates["series"].nunique()) == (panels, series)
+    assert "clipped" not in said(output)
+
+
+def test_srsac_means(corpus):
+    folder = corpus / "benchmarks/srsac-dmc"
+    output = figures.learning_curves(folder, task="pendulum-swingup")
+    drawn = output.estimates.set_index(["series", "x"])
+    for method, means in json.loads((folder / "expected.json").read_text())["pendulum_swingup_mean_return"].items():
+        assert [drawn.loc[(method, int(step)), "y"] for step in means] == pytest.approx(list(means.values()))
+    assert list(drawn.loc["SR-SAC-rr8", "n"][[860_000, 865_000]]) == [5, 4]
+
+
+def test_merge_seeds_writes_tianshous_files_and_follows_growth(cli):
+    write_curve("ppo/1", [0, 10, 20], [0, 1.23456, 2])
+    write_curve("ppo/0", [0, 10], [0, 3], "test/rew")
+    outcome = cli("merge-seeds", "--root-dir", "ppo", "--out", "ppo", "--remove-zero")
+    assert Path("ppo/1/test_reward.csv").read_text() == "env_step,reward,time\n0,0.0,1.0\n10,1.2346,2.0\n20,2.0,3.0\n"
+    assert Path("ppo/test_reward_2seeds.csv").read_text() == (
+        "env_step,reward,reward:shaded,reward:0/test_reward.csv,reward:1/test_reward.csv\n10,2.1173,0.8827,3.0,1.2346\n"
+    )
+    assert "end early" in outcome.err
+    write_curve("ppo/0", [20], [4], "test/rew", started=2000)
+    cli("merge-seeds", "--root-dir", "ppo", "--out", "ppo", "--refresh")
+    assert list(read_csv("ppo/test_reward_2seeds.csv")["reward"]) == [0, 2.1173, 3]
+    assert list(figures.learning_curves("ppo", metric="test/rew*").estimates["n"]) == [2, 2, 2]
+    assert list(figures.learning_curves("ppo/test_reward_2seeds.csv").estimates["n"]) == [2, 2, 2]
