@@ -70,11 +70,14 @@ class RunSelection(Options):
             raise FiguresError("Name the logs to read: a folder of runs, a table, or wandb://ENTITY/PROJECT.")
         return self.paths
 
+    def wanted_tags(self) -> Sequence[str]:
+        return self.tag
+
     def _narrowed(self, sources: Sequence[Any]) -> list[Any]:
         """Hosted projects are filtered before they are fetched."""
         from figures.sources.hosted.address import narrowed
 
-        return [narrowed(s, self.tag, self.group) if isinstance(s, str) else s for s in sources]
+        return [narrowed(s, self.wanted_tags(), self.group) if isinstance(s, str) else s for s in sources]
 
     def log_files(self, sources: Sequence[Any] | None = None) -> list[Path]:
         from figures.sources.logs.loading import files_of

@@ -23,6 +23,11 @@ BUILDERS = {
     "results-table": "figures.builders.results_table:ResultsTable",
     "compare": "figures.builders.compare:Compare",
     "experiment-table": "figures.builders.experiment_table:ExperimentTable",
+    "report": "figures.builders.report:Report",
+    "ratings": "figures.builders.ratings:Ratings",
+    "win-matrix": "figures.builders.win_matrix:WinMatrix",
+    "gating": "figures.builders.gating:Gating",
+    "speedup": "figures.builders.speedup:Speedup",
 }
 
 

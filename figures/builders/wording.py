@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 from figures.errors import FiguresError
 from figures.tables.rounding import percent
 
 CENTER_NAMES = {"mean": "mean", "median": "median", "iqm": "interquartile mean", "optimality_gap": "optimality gap"}
+STATISTIC_TITLES = {"median": "Median", "iqm": "IQM", "mean": "Mean", "optimality_gap": "Optimality gap"}
+Statistic = Literal["median", "iqm", "mean", "optimality_gap"]
 _METRIC_LABELS = {"r": "Episode return", "l": "Episode length"}
 
 

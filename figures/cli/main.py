@@ -13,7 +13,7 @@ import typer
 import figures
 from figures import parallel
 from figures.builders import registry
-from figures.cli.declare import Command, register, normalised
+from figures.cli.declare import Command, normalised, register
 from figures.cli.drawing import builder_command
 from figures.cli.printing import say, tell
 from figures.errors import explain, unknown

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,7 @@ def series_style(canvas: Canvas, series: str, *, line: bool = True) -> dict[str,
     return style
 
 
-def _reach(rows: pd.DataFrame) -> Any:
+def reach_of(rows: pd.DataFrame) -> Any:
     return np.clip([rows["y"] - rows["low"], rows["high"] - rows["y"]], 0, None)
 
 
@@ -56,7 +57,7 @@ def points(canvas: Canvas, axes: Axes, rows: pd.DataFrame, *, x_unit: float = 1.
         if own["low"].isna().all():
             axes.plot(x, y, **style)
             continue
-        bars = axes.errorbar(x, y, yerr=_reach(own), elinewidth=line_width(0.45 if crowded else 0.65), **style)
+        bars = axes.errorbar(x, y, yerr=reach_of(own), elinewidth=line_width(0.45 if crowded else 0.65), **style)
         bars.lines[0].set_zorder(3)
         for collection in bars.lines[2]:
             collection.set_alpha(0.4 if crowded else 0.7)
@@ -85,14 +86,14 @@ def bands(canvas: Canvas, axes: Axes, rows: pd.DataFrame, *, x_unit: float = 1.0
         if bars or len(x) == 1:
             at = np.arange(len(x)) if len(x) <= 30 else marked
             axes.errorbar(
-                x[at], y[at], _reach(own)[:, at], fmt="none", ecolor=style["color"], elinewidth=line_width(0.65)
+                x[at], y[at], reach_of(own)[:, at], fmt="none", ecolor=style["color"], elinewidth=line_width(0.65)
             )
         else:
             opacity = 0.2 if len(groups) < 5 else 0.12
             axes.fill_between(x, own["low"], own["high"], color=style["color"], alpha=opacity, linewidth=0)
 
 
-def name_rows(canvas: Canvas, axes: Axes, labels: Sequence[str]) -> None:
+def name_rows(axes: Axes, labels: Sequence[str]) -> None:
     """Make the vertical axis a list, top to bottom."""
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
@@ -130,3 +131,15 @@ def guide(canvas: Canvas, axes: Axes, *, x: float | None = None, y: float | None
         axes.axhline(y, **style)
     if label:
         canvas.key(label, Line2D([], [], **style))
+
+
+def forests(canvas: Canvas, count: int, labels: Sequence[str]) -> list[Axes]:
+    """Panels that share a list of rows, for the caller to fill with `forest_row`."""
+    fitted, row_height, label_width = row_labels(canvas, labels)
+    fitting = max(1, int((canvas.width / canvas.em - label_width) / 9))
+    columns = math.ceil(count / math.ceil(count / fitting))
+    grid = canvas.panels(count, columns=columns, sharey=True, height=row_height * (len(labels) + 0.2) + 4.6)
+    for axes in grid:
+        name_rows(axes, fitted)
+        axes.margins(x=0.08)
+    return grid

@@ -59,13 +59,13 @@ def choose_tournament(store: Store, environment: str | None, wanted: str) -> Tou
         return choose_tournament(store, None, environment)
     if wanted != "latest" and wanted not in store.tournaments() and Path(wanted).is_file():
         path = Path(wanted)
-        return _placed(store, path.stem, {"": read_tournament(path)}, environment, path)
+        return placed(store, path.stem, {"": read_tournament(path)}, environment, path)
     for name in _candidates(store, wanted):
         entries = store.entries(name)
         fitting = environments_fitting(store, entries)
         if wanted == "latest" and environment and fitting and environment not in fitting:
             continue
-        return _placed(
+        return placed(
             store, name, entries, environment, store.tournament_file(name) if isinstance(store, Tree) else None
         )
     raise FiguresError(f"{store.origin}: no tournament fits {environment!r}. Run one, or name a tournament file.")
@@ -123,7 +123,7 @@ def environments_fitting(store: Store, entries: dict[str, list[Entry]]) -> list[
     return fitting
 
 
-def _placed(
+def placed(
     store: Store, name: str, entries: dict[str, list[Entry]], environment: str | None, path: Path | None
 ) -> Tournament:
     place = path or f"{store.origin}, tournament {name!r}"
@@ -156,5 +156,5 @@ def all_tournaments(store: Store) -> list[Tournament]:
         if len(environments_fitting(store, entries)) > 1:
             found += [Tournament(name, environment, own) for environment, own in entries.items()]
         else:
-            found.append(_placed(store, name, entries, None, None))
+            found.append(placed(store, name, entries, None, None))
     return found

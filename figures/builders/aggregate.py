@@ -1,0 +1,61 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from figures.builders.base import FigureBuilder, Result
+from figures.builders.estimate_rows import interval_note, row_of
+from figures.builders.options import option
+from figures.builders.scores import ScoreBuilder
+from figures.builders.wording import CENTER_NAMES, STATISTIC_TITLES, Statistic, sentence
+from figures.errors import listing, notify
+from figures.schema import tidy
+
+if TYPE_CHECKING:
+    from figures.render.canvas import Canvas
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aggregate(ScoreBuilder, FigureBuilder):
+    """Plot the median, IQM, mean and optimality gap across tasks, with intervals."""
+
+    panels: tuple[Statistic, ...] = option(("median", "iqm", "mean", "optimality_gap"), "Which statistics.")
+    gamma: float = option(1.0, "The score that the optimality gap is measured to.")
+
+    def compute(self) -> Result:
+        from figures.stats.aggregates import Aggregates
+
+        scores = self.score_set()
+        scores.notice_single_seeds()
+        scores.notice_mixed_scales()
+        statistics = Aggregates(self.panels, self.gamma, scores.lower_is_better)
+        found = {method: statistics(scores.strata(method), self.bootstrap) for method in scores.values}
+        estimates = tidy(
+            "estimates",
+            (
+                row_of(own[name], self.interval_words, panel=name, series=method, n=scores.runs(method))
+                for name in dict.fromkeys(self.panels)
+                for method, own in found.items()
+            ),
+        )
+        gap = f" The optimality gap is the mean shortfall from {self.gamma:g}." * ("optimality_gap" in self.panels)
+        if gap and self.normalize is None and self.gamma == 1:
+            notify("The optimality gap is measured to a score of 1. Set --gamma, or --normalize.", doubtful=False)
+        note = interval_note(estimates, "Bars", scores.counts)
+        what = sentence(listing(CENTER_NAMES[name] for name in self.panels))
+        caption = f"{what} across tasks, which weigh equally. {note} {scores.remarks}{gap}"
+        return Result(estimates, caption, extras={"note": note, "label": scores.label})
+
+    def draw(self, result: Result, canvas: Canvas) -> None:
+        from figures.render.marks import forest_row, forests
+        from figures.render.text import plain
+
+        panels, methods = result.by_panel(), canvas.ordered(result.series or ())
+        grid = forests(canvas, len(panels), [canvas.label(method) for method in methods])
+        for axes, (name, rows) in zip(grid, panels.items(), strict=True):
+            for row in rows.itertuples():
+                look = canvas.look(row.series)
+                forest_row(axes, methods.index(row.series), row, look.color, look.marker)
+            axes.set_title(STATISTIC_TITLES[name])
+        canvas.label_edges(x=plain(result.extras["label"]))
+        canvas.note(result.extras["note"])

@@ -1,0 +1,80 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from figures.builders.base import FigureBuilder, Result
+from figures.builders.estimate_rows import interval_note, row_of
+from figures.builders.options import option
+from figures.builders.scores import ScoreBuilder
+from figures.errors import FiguresError, notify, unknown
+from figures.schema import tidy
+
+if TYPE_CHECKING:
+    from figures.render.canvas import Canvas
+
+
+_ALL_PAIRS_UP_TO = 8  # methods
+
+
+@dataclass(frozen=True, kw_only=True)
+class Improvement(ScoreBuilder, FigureBuilder):
+    """Plot the probability that a run of one method beats a run of another on the same task."""
+
+    pairs: tuple[str, ...] = option((), "Which pairs. By default, each pair once.", metavar="A:B")
+
+    def _pairs(self, methods: list[str]) -> list[tuple[str, str]]:
+        if len(methods) < 2:
+            raise FiguresError(f"There is only one method, {methods[0]}. Add runs of another, or use --pattern.")
+        if not self.pairs and len(methods) > _ALL_PAIRS_UP_TO:
+            notify(
+                f"With over {_ALL_PAIRS_UP_TO} methods, only {methods[0]} meets the others. See --pairs.",
+                doubtful=False,
+            )
+            return [(methods[0], other) for other in methods[1:]]
+        chosen = []
+        for pair in self.pairs:
+            # Names can hold colons themselves.
+            splits = [(pair[:at], pair[at + 1 :]) for at, sign in enumerate(pair) if sign == ":"]
+            if not splits:
+                raise FiguresError(f"pairs {pair!r} is not understood. Write it as A:B.")
+            best = max(splits, key=lambda names: sum(name in methods for name in names))
+            for name in best:
+                if name not in methods:
+                    raise unknown("method", name, methods)
+            chosen.append(best)
+        return list(dict.fromkeys(chosen)) or [(a, b) for at, a in enumerate(methods) for b in methods[at + 1 :]]
+
+    def compute(self) -> Result:
+        from figures.stats.shares import improvement
+
+        scores = self.score_set(shared=False)
+        pairs = self._pairs(list(scores.values))
+        involved = scores.only(list(dict.fromkeys(name for pair in pairs for name in pair))).on_shared_tasks()
+        involved.notice_single_seeds()
+        sign = -1 if scores.lower_is_better else 1
+        rows = []
+        for first, second in pairs:
+            ours, theirs = ([sign * values for values in involved.strata(method)] for method in (first, second))
+            names = {"panel": "improvement", "series": f"{first} > {second}", "first": first, "second": second}
+            count = involved.runs(first) + involved.runs(second)
+            rows.append(row_of(improvement(ours, theirs, self.bootstrap), self.interval_words, n=count, **names))
+        estimates = tidy("estimates", rows)
+        note = interval_note(estimates, "Bars", involved.counts)
+        caption = (
+            "The probability that a run of the first method beats a run of the second on the same task, averaged "
+            f"over tasks; a tie counts half. {note} {scores.remarks}"
+        )
+        return Result(estimates, caption, series=list(involved.values), extras={"note": note})
+
+    def draw(self, result: Result, canvas: Canvas) -> None:
+        from figures.render.marks import forest_row, forests, guide
+
+        rows = list(result.rows.itertuples())
+        (axes,) = forests(canvas, 1, [f"{canvas.label(row.first)} > {canvas.label(row.second)}" for row in rows])
+        for position, row in enumerate(rows):
+            look = canvas.look(row.first)
+            forest_row(axes, position, row, look.color, look.marker)
+        guide(canvas, axes, x=0.5)
+        axes.set(xlim=(-0.03, 1.03), xlabel="Probability of improvement")
+        canvas.note(result.extras["note"])

@@ -1,0 +1,122 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from figures.builders.base import FigureBuilder, Result
+from figures.builders.estimate_rows import interval_note, row_of
+from figures.builders.options import option
+from figures.builders.scores import ScoreBuilder
+from figures.builders.wording import CENTER_NAMES, STATISTIC_TITLES, Statistic, sentence
+from figures.errors import FiguresError, listing, notify
+from figures.schema import tidy
+
+if TYPE_CHECKING:
+    from figures.render.canvas import Canvas
+    from figures.stats.centers import Floats
+
+
+_BUDGETS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleEfficiency(ScoreBuilder, FigureBuilder):
+    """Plot an aggregate across tasks against steps."""
+
+    center: Statistic = option("iqm", "The aggregate.", aliases=("--statistic",))
+    steps: tuple[float, ...] = option((), "The budgets. By default, about twenty round ones.")
+    gamma: float = option(1.0, "The score that the optimality gap is measured to.")
+    reps: int = option(2000, "Bootstrap repetitions.", minimum=100, maximum=1_000_000)
+
+    def _budgets(self, lines: list[tuple[Floats, Floats]]) -> list[float]:
+        import numpy as np
+
+        from figures.sources.logs.audit import REACHED
+        from figures.stats.shares import round_steps
+
+        if self.steps:
+            return sorted(set(self.steps))
+        first, last = max(x[0] for x, _ in lines), max(x[-1] for x, _ in lines)
+        last = last if self.at is None else min(last, self.at)
+        logged = np.unique(np.concatenate([x[: 3 * _BUDGETS] for x, _ in lines]))
+        steps = logged if len(logged) <= 2 * _BUDGETS else round_steps(0, last, _BUDGETS)
+        inner = [
+            float(step) for step in steps if first <= step and step * REACHED <= last and step <= (self.at or np.inf)
+        ]
+        return sorted({*inner, *([float(last)] if not inner or inner[-1] < REACHED * last else [])})
+
+    def compute(self) -> Result:
+        import numpy as np
+
+        from figures.builders.curve_estimates import curve_line
+        from figures.builders.logs import step_label
+        from figures.sources.logs.audit import REACHED
+        from figures.stats.aggregates import Aggregates
+        from figures.stats.scoring import ScoreRule
+
+        runs, metric, names = self.metric_runs()
+        lines = [(run, line) for run in runs if (line := curve_line(run, names))]
+        if not lines:
+            raise FiguresError(f"{metric} has final scores and no steps. Use `aggregate`, or give the runs' curves.")
+        rule = ScoreRule.parse(self.score)
+        # The runs' final values fix the shared tasks and the normalisation, which then hold at every budget.
+        finals = [
+            (run, float(y[max(0, int((x <= (self.at or np.inf)).sum()) - 1)])) for run, (x, y) in lines
+        ]
+        scores = self.prepared(finals, metric, f"At each budget, a run's score is {rule.words(metric)}.")
+        scores.notice_single_seeds()
+        scores.notice_mixed_scales()
+        by_group: dict[tuple[str, str], list[Any]] = {}
+        for run, line in lines:
+            if run.task in scores.tasks:
+                by_group.setdefault((run.method, run.task), []).append((run, line))
+        statistic = Aggregates([self.center], self.gamma, scores.lower_is_better)
+        rows = []
+        early: dict[str, None] = {}
+        for budget in self._budgets([line for own in by_group.values() for _, line in own]):
+            for method in scores.values:
+                strata, ended = [], []
+                for task in sorted(scores.tasks):
+                    reached = [line for _, line in by_group[method, task] if line[0][-1] >= REACHED * budget]
+                    ended += [run.name for run, line in by_group[method, task] if line[0][-1] < REACHED * budget]
+                    values = np.array(
+                        [rule(x, y, budget, lower_is_better=self.is_lower_better(metric)) for x, y in reached]
+                    )
+                    strata.append(scores.scale(task, values[np.isfinite(values)]))
+                if all(map(len, strata)):
+                    early |= dict.fromkeys(ended)
+                    count = sum(map(len, strata))
+                    place = {
+                        "panel": self.center,
+                        "series": method,
+                        "x": budget,
+                        "complete": count == scores.runs(method),
+                    }
+                    rows.append(
+                        row_of(statistic(strata, self.bootstrap)[self.center], self.interval_words, n=count, **place)
+                    )
+        if not rows:
+            raise FiguresError("At no budget does a method have a run on every task. Change --steps, or narrow --task.")
+        if early:
+            notify(f"These runs end early, so n drops and the line is dotted from there: {listing(early, 20)}.")
+        methods = list(scores.values)
+        estimates = tidy("estimates", sorted(rows, key=lambda row: methods.index(row["series"])))
+        note = interval_note(estimates, "Bands", scores.counts)
+        caption = (
+            f"{sentence(CENTER_NAMES[self.center])} across tasks at each budget. {note} {scores.remarks} "
+            "A line ends where one of its tasks has no run left." + " Dotted: fewer runs remain." * bool(early)
+        )
+        return Result(estimates, caption, extras={"note": note, "label": scores.label, "step": step_label(runs)})
+
+    def draw(self, result: Result, canvas: Canvas) -> None:
+        from figures.render.marks import bands
+        from figures.render.text import plain
+
+        (axes,) = canvas.panels()
+        bands(canvas, axes, result.rows)
+        label = result.extras["label"]
+        axes.set(
+            xlabel=result.extras["step"],
+            ylabel=plain(f"{STATISTIC_TITLES[self.center]}, {label[:1].lower()}{label[1:]}"),
+        )
+        canvas.note(result.extras["note"])

@@ -1,0 +1,182 @@
+"""What the statistics builders share: one score for each run, by a rule that the caption states."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from figures.builders.base import Builder
+from figures.builders.logs import RunSelection
+from figures.builders.options import option
+from figures.builders.wording import interval_words, level_of
+from figures.errors import FiguresError, listing, notify
+from figures.sources.logs.run import NO_TASK, Run
+from figures.stats.scoring import ScoreRule
+from figures.tables.rounding import amount
+
+if TYPE_CHECKING:
+    from figures.builders.score_set import ScoreSet
+    from figures.stats.stratified import Bootstrap
+
+GROUP = "Scoring runs"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring(RunSelection):
+    score: str = option("last", "A run's score: last, window:N, window:P%, best or auc.", metavar="RULE", group=GROUP)
+    at: float | None = option(
+        None, "The budget. Runs are scored up to it; shorter ones are left out.", metavar="STEP", group=GROUP
+    )
+    lower_is_better: tuple[str, ...] = option(
+        (), "Alone: for every metric. With names or globs: for those.", metavar="[METRIC]", bare="*", group=GROUP
+    )
+    level: float = option(0.95, "The confidence level.", group=GROUP)
+
+    def validate(self) -> None:
+        super().validate()
+        ScoreRule.parse(self.score)
+        level_of(self.level)
+
+    def is_lower_better(self, metric: str) -> bool:
+        return any(metric == name or fnmatchcase(metric, name) for name in self.lower_is_better)
+
+    def score_runs(self, runs: Sequence[Run], metric: str, names: Sequence[str]) -> tuple[list[tuple[Run, float]], str]:
+        """The runs that can be scored with their scores, and the caption's sentences on how."""
+        from figures.builders.curve_estimates import curve_line
+        from figures.sources.logs.audit import REACHED
+
+        rule = ScoreRule.parse(self.score)
+        lines = [curve_line(run, names) for run in runs]
+        budgets: dict[tuple[str, str], float] = {}
+        for run, line in zip(runs, lines, strict=True):
+            if line:
+                budgets[run.task, run.method] = max(line[0][-1], budgets.get((run.task, run.method), -math.inf))
+        if not budgets and (self.at is not None or rule.kind != "last"):
+            notify(f"{metric} has final scores and no steps, so --at and --score do not apply to it.")
+        scored, short, unscored = [], [], []
+        for run, line in zip(runs, lines, strict=True):
+            budget = budgets.get((run.task, run.method), math.inf) if self.at is None else self.at
+            if line is None:
+                value = next((run.summary[name] for name in names if name in run.summary), math.nan)
+            else:
+                if line[0][-1] < REACHED * budget:
+                    short.append(f"{run.name} (at {amount(line[0][-1])})")
+                    if self.at is not None:
+                        continue
+                diverged = rule.kind != "best" and _ends_non_finite(
+                    run, names, math.inf if self.at is None else self.at
+                )
+                value = math.nan if diverged else rule(*line, budget, lower_is_better=self.is_lower_better(metric))
+            scored += [(run, value)] * math.isfinite(value)
+            unscored += [run.name] * (not math.isfinite(value))
+        if short and self.at is not None:
+            notify(f"Left out for ending over 2% short of step {amount(self.at)}: {listing(short, 20)}.")
+        elif short:
+            notify(
+                f"Scored where they end, short of their method's other runs: {listing(short, 20)}. --at leaves them out."
+            )
+        if unscored:
+            notify(
+                f"Left out for lack of a finite {metric} where the rule {self.score!r} looks: {listing(unscored, 20)}."
+            )
+        if not budgets:
+            return scored, "Scores are as given."
+        until = "" if self.at is None else f", up to step {amount(self.at)}"
+        return scored, f"A run's score is {rule.words(metric)}{until}." + (
+            _budget_remark(budgets) if self.at is None else ""
+        )
+
+
+def _ends_non_finite(run: Run, names: Sequence[str], budget: float) -> bool:
+    """A run that diverged must not be scored by its last good value."""
+    curve = next(run.curves[name] for name in names if name in run.curves)
+    within = curve.take(curve.step <= budget)
+    return bool(len(within)) and not math.isfinite(within.value[len(within) - 1 - within.step[::-1].argmax()])
+
+
+def _budget_remark(budgets: dict[tuple[str, str], float]) -> str:
+    from figures.sources.logs.audit import REACHED
+
+    for task in dict.fromkeys(task for task, _ in budgets):
+        own = {method: budget for (other, method), budget in budgets.items() if other == task}
+        if min(own.values()) < REACHED * max(own.values()):
+            steps = listing(f"{method} {amount(budget)}" for method, budget in own.items())
+            remark = f"Budgets differ between methods (in steps{f', on {task}' * (task != NO_TASK)}: {steps})."
+            notify(f"{remark} Use --at to compare them at one budget.")
+            return f" {remark}"
+    return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreBuilder(Scoring, Builder):
+    metric: str | None = option(None, "A name or a glob. By default, the evaluation return or the score.", group=GROUP)
+    normalize: str | None = option(
+        None,
+        "A table of task,random,human or task,min,max; or atari, minmax, or a baseline method's name.",
+        metavar="HOW", aliases=("--normalise",), group=GROUP,
+    )  # fmt: skip
+    interval: Literal["calibrated", "percentile"] = option(
+        "calibrated", "percentile reproduces rliable, and is too narrow with few seeds.", group=GROUP
+    )
+    reps: int = option(10_000, "Bootstrap repetitions.", minimum=100, maximum=1_000_000, group=GROUP)
+    seed: int = option(0, "The bootstrap's seed.", minimum=0, group=GROUP)
+
+    @property
+    def bootstrap(self) -> Bootstrap:
+        from figures.stats.stratified import Bootstrap
+
+        return Bootstrap(self.interval, level_of(self.level), self.reps, self.seed)
+
+    @property
+    def interval_words(self) -> str:
+        return interval_words(self.interval, level_of(self.level))
+
+    def _reference_file(self) -> Path | None:
+        from figures.sources.references import atari_file
+
+        if self.normalize and self.normalize.lower() in ("atari", "atari57", "atari100k", "human"):
+            return atari_file()
+        return Path(self.normalize) if self.normalize and Path(self.normalize).is_file() else None
+
+    def inputs(self) -> list[Path]:
+        reference = self._reference_file()
+        logs = [path for path in self.log_files() if path != reference]
+        return [*logs, *filter(None, [reference])]
+
+    def metric_runs(self) -> tuple[list[Run], str, list[str]]:
+        from figures.sources.logs.metrics import choose_metrics
+
+        runs = self.runs()
+        metrics = choose_metrics(runs, [self.metric] if self.metric else [])
+        if len(metrics) > 1:
+            raise FiguresError(
+                f"--metric {self.metric!r} fits several metrics of one run: {listing(metrics)}. Name one."
+            )
+        return self.with_metrics(runs, metrics), *next(iter(metrics.items()))
+
+    def frozen(self) -> dict[str, Any]:
+        named = self.normalize and Path(self.normalize).is_file()
+        return self.frozen_runs(self.metric_runs()[0]) | ({"normalize": self._reference_file()} if named else {})
+
+    def score_set(self, *, shared: bool = True) -> ScoreSet:
+        runs, metric, names = self.metric_runs()
+        scored, rule = self.score_runs(runs, metric, names)
+        if not scored:
+            raise FiguresError("No run is left to score. Lower --at, or choose another --score or --metric.")
+        if lost := {run.method: None for run in runs if run.method not in {one.method for one, _ in scored}}:
+            notify(f"No run of {listing(lost)} is left, so it is not shown.")
+        return self.prepared(scored, metric, rule, shared=shared)
+
+    def prepared(self, scored: Sequence[tuple[Run, float]], metric: str, rule: str, *, shared: bool = True) -> ScoreSet:
+        """Normalised as asked and, with `shared`, on the tasks that every method has."""
+        from figures.builders.score_set import ScoreSet
+
+        scores = ScoreSet.of(
+            scored, self.task_order([run for run, _ in scored]), metric, rule, self.is_lower_better(metric)
+        )
+        scores = scores.on_shared_tasks() if shared else scores
+        return scores.normalised(self.normalize, self._reference_file()) if self.normalize else scores

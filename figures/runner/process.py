@@ -1,0 +1,91 @@
+"""Starting the user's command: no shell, a log on disk, and nothing left running afterwards."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from figures.errors import FiguresError
+
+_SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>&1", "&")
+
+
+def parse_command(text: str) -> list[str]:
+    try:
+        words = shlex.split(text, posix=os.name != "nt")
+    except ValueError as error:
+        raise FiguresError(f"--run {text!r} cannot be split into words ({error}). Close its quotes.") from error
+    if not words:
+        raise FiguresError("--run is empty. Give the command that trains one run.")
+    if any(word in _SHELL_WORDS for word in shlex.split(text, posix=False)) or re.fullmatch(r"\w+=.*", words[0]):
+        raise FiguresError(
+            f"--run {text!r} uses shell syntax, but it runs without a shell. Put it in a script, or use `env`."
+        )
+    return words
+
+
+def filled(words: Sequence[str], values: Mapping[str, object]) -> list[str]:
+    """Placeholders are filled after splitting, so a value is always part of exactly one argument."""
+    return [re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), word) for word in words]
+
+
+@contextlib.contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """So that being terminated also stops the child, which is in a process group of its own."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def run_logged(
+    words: Sequence[str], log: Path, *, cwd: Path | None = None, timeout: float | None = None,
+    environment: Mapping[str, str] | None = None,
+) -> str:  # fmt: skip
+    """Returns why the command failed, or nothing if it succeeded."""
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("ab") as stream, _termination_as_interrupt():
+        stream.write(f"$ {shlex.join(words)}\n".encode(errors="replace"))
+        stream.flush()
+        try:
+            child = subprocess.Popen(
+                words,
+                cwd=cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=stream,
+                stderr=stream,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return f"could not start {words[0]!r} ({error.strerror})"
+        try:
+            status = child.wait(timeout)
+        except subprocess.TimeoutExpired:
+            return f"timed out after {timeout:g} seconds"
+        finally:
+            _stop(child)
+    return "" if status == 0 else f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
+
+
+def _stop(child: subprocess.Popen[bytes]) -> None:
+    if not hasattr(os, "killpg"):
+        child.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGTERM)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(5)
+            os.killpg(child.pid, signal.SIGKILL)
+    child.wait()

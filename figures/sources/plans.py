@@ -1,0 +1,131 @@
+"""Experiment plans, their published references, and the summaries of their finished runs."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from figures.errors import FiguresError, notify, unknown
+from figures.files import digest, read_json
+
+T = TypeVar("T")
+
+
+class PlannedRun(msgspec.Struct):
+    name: str
+    config: str
+
+
+class PlanRow(msgspec.Struct):
+    label: str
+    run: str
+    article_ref: str | None = None
+    article_step: float | str | None = None
+
+
+class Experiment(msgspec.Struct):
+    name: str
+    rows: list[PlanRow]
+    why: str = ""
+
+
+class Plan(msgspec.Struct):
+    runs: list[PlannedRun]
+    experiments: list[Experiment]
+
+
+class Published(msgspec.Struct):
+    values: dict[str, float]
+    source_url: str = ""
+
+
+def _read_as(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(read_json(path), kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise FiguresError(f"{path}: {error}. Correct it.") from error
+
+
+def read_plan(path: Path) -> Plan:
+    plan = _read_as(path, Plan)
+    names = [run.name for run in plan.runs]
+    for name in names:
+        if names.count(name) > 1 or not name or re.search(r"[/\\\0]", name):
+            raise FiguresError(f"{path}: the run name {name!r} is repeated or is not a folder's name. Rename it.")
+    for experiment in plan.experiments:
+        for row in experiment.rows:
+            if row.run not in names:
+                raise unknown("run", row.run, names, f"{path}, experiment {experiment.name!r}")
+    return plan
+
+
+def read_published(path: Path) -> dict[str, Published]:
+    return _read_as(path, dict[str, Published])
+
+
+def near_plan(plan: Path, name: str) -> Path | None:
+    """A plan's paths are relative to its project: the plan's folder, the one above it, or the working directory."""
+    above = plan.parent.parent if plan.parent.name not in ("", "..") else Path()
+    return next((folder / name for folder in (plan.parent, above, Path()) if (folder / name).exists()), None)
+
+
+@dataclass(frozen=True)
+class RunFolders:
+    """One planned run's seeds.
+
+    While a run is being trained, and after it fails, a marker holds the summaries that it had before. Whatever
+    the unfinished attempt wrote is then ignored.
+    """
+
+    runs: Path
+    name: str
+
+    @property
+    def marker(self) -> Path:
+        return self.runs / "logs" / f"{self.name}.unfinished.json"
+
+    def summary_files(self) -> list[Path]:
+        folders = self.runs.iterdir() if self.runs.is_dir() else ()
+        seeds = ((re.fullmatch(rf"{re.escape(self.name)}_seed(\d+)", folder.name), folder) for folder in folders)
+        found = sorted((int(match[1]), folder / "summary.json") for match, folder in seeds if match)
+        return [path for _, path in found if path.is_file()]
+
+    def attempt(self) -> dict[str, Any] | None:
+        try:
+            stored = json.loads(self.marker.read_bytes())
+            return {"before": dict(stored["before"]), "failed": stored.get("failed")}
+        except FileNotFoundError:
+            return None
+        except (ValueError, KeyError, TypeError):
+            return {"before": {}, "failed": None}
+
+    def summaries(self) -> dict[Path, dict[str, Any]]:
+        attempt, found = self.attempt(), {}
+        if attempt is not None:
+            notify(
+                f"The last attempt at {self.name} did not finish, so what it wrote is ignored. See {self.marker.parent}."
+            )
+        for path in self.summary_files():
+            suspect = attempt is not None and (
+                attempt["failed"] is None or digest(path.read_bytes()) in attempt["failed"]
+            )
+            try:
+                summary = attempt["before"].get(path.parent.name) if attempt and suspect else _checked_summary(path)
+            except FiguresError as error:
+                notify(f"{error} The run counts as missing.")
+                continue
+            if summary is not None:
+                found[path] = summary
+        return found
+
+
+def _checked_summary(path: Path) -> dict[str, Any]:
+    summary = read_json(path)
+    if not isinstance(summary, dict) or "final_eval_return" not in summary:
+        raise FiguresError(f"{path}: there is no 'final_eval_return'.")
+    return summary

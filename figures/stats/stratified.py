@@ -1,0 +1,88 @@
+"""A bootstrap stratified by task, and the two ways of turning its draws into an interval."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from figures.stats.centers import Floats, t_quantile
+
+CELLS_AT_ONCE = 200_000  # small enough to stay in the processor's cache
+
+
+class Estimate(NamedTuple):
+    """Numbers, or arrays of them. The error and its degrees of freedom serve tests of differences."""
+
+    value: Any
+    low: Any
+    high: Any
+    error: Any
+    degrees: Any
+
+
+def by_size(tasks: Sequence[Floats]) -> list[Floats]:
+    """Tasks with the same number of runs as one matrix each, sorted so that the order of rows is irrelevant."""
+    sizes = sorted({len(task) for task in tasks})
+    return [np.sort([task for task in tasks if len(task) == size], axis=1) for size in sizes]
+
+
+def satterthwaite(variances: Floats, runs: Any) -> Any:
+    """The degrees of freedom of a sum of independent variances, each estimated from its own `runs`."""
+    freedom = np.maximum(np.asarray(runs) - 1, 1)
+    scaled = variances / np.maximum(variances.max(axis=-1, keepdims=True), 1e-300)
+    spread = (scaled**2 / freedom).sum(axis=-1)
+    return np.where(spread > 0, scaled.sum(axis=-1) ** 2 / np.maximum(spread, 1e-300), freedom.sum())
+
+
+def variance_of_mean(values: Floats) -> Any:
+    """Along the last axis; zero for a single run, whose variance cannot be known."""
+    count = values.shape[-1]
+    return values.var(axis=-1, ddof=1) / count if count > 1 else np.zeros(values.shape[:-1])
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """`calibrated` resamples one run fewer than a task has, which removes the bootstrap's bias in the variance."""
+
+    interval: str = "calibrated"
+    level: float = 0.95
+    reps: int = 10_000
+    seed: int = 0
+
+    def draws_from(self, runs: int) -> int:
+        return max(1, runs - 1) if self.interval == "calibrated" else runs
+
+    def batches(self, cells: int) -> Iterator[int]:
+        size = max(1, CELLS_AT_ONCE // cells)
+        return (min(size, self.reps - done) for done in range(0, self.reps, size))
+
+    def picks(self, rng: np.random.Generator, reps: int, tasks: int, runs: int) -> NDArray[np.intp]:
+        """Positions in a flattened tasks-by-runs matrix: reps by tasks by draws."""
+        own = rng.integers(runs, size=(reps, tasks * self.draws_from(runs)), dtype="uint32")
+        return np.add(own, np.repeat(np.arange(tasks) * runs, self.draws_from(runs)), dtype=np.intp).reshape(reps, tasks, -1)
+
+    def counts(self, rng: np.random.Generator, reps: int, tasks: int, runs: int) -> Floats:
+        """How often each run is drawn: reps by tasks times runs. Whole numbers, so sums of them are exact."""
+        picked = self.picks(rng, reps, tasks, runs).reshape(reps, -1) + np.arange(reps)[:, None] * (tasks * runs)
+        return np.bincount(picked.ravel(), minlength=reps * tasks * runs).reshape(reps, -1).astype("float64")
+
+    def estimate(
+        self, value: Any, draws: Floats, degrees: Any, within: tuple[float, float] = (-np.inf, np.inf)
+    ) -> Estimate:
+        """`draws` has the repetitions along its last axis."""
+        error = draws.std(axis=-1, ddof=1)
+        if self.interval == "percentile":
+            low, high = np.quantile(draws, [(1 - self.level) / 2, (1 + self.level) / 2], axis=-1)
+        else:
+            reach = error * t_quantile(self.level, degrees)
+            low, high = np.clip([value - reach, value + reach], *within)
+        return Estimate(value, low, high, error, degrees)
+
+
+def without_interval(value: Any) -> Estimate:
+    unknown = np.full(np.shape(value), np.nan)
+    return Estimate(value, unknown, unknown, unknown, unknown)
