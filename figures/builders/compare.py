@@ -109,7 +109,7 @@ class Compare(TwoSided, FigureBuilder):
                     scores = [[v for run in own[side] if math.isfinite(v := _summary(run, metric))] for side in SIDES]
                 else:
                     scores, rule = self.curve_scores(own, metric)
-                    rules[rule.replace(metric, "value") if len(metrics) > 1 else rule] = None
+                    rules[rule] = None
                 samples[name, metric] = scores
                 missing = ((side, len(own[side]) - len(values)) for side, values in zip(SIDES, scores, strict=True))
                 gaps += [

@@ -34,7 +34,11 @@ class PerformanceProfile(ScoreBuilder, FigureBuilder):
         pooled = np.concatenate([values for method in scores.values for values in scores.strata(method)])
         low, high = self.limits("x") or (None, None)
         ends = sorted([pooled.min() if low is None else low, pooled.max() if high is None else high])
-        thresholds = np.unique(self.thresholds) if self.thresholds else round_steps(ends[0], ends[1], _THRESHOLDS, (1, 2.5, 5, 10))
+        thresholds = (
+            np.unique(self.thresholds)
+            if self.thresholds
+            else round_steps(ends[0], ends[1], _THRESHOLDS, (1, 2.5, 5, 10))
+        )
         sign = -1 if scores.lower_is_better else 1
         frames = []
         for method in scores.values:

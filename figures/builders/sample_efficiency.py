@@ -60,9 +60,7 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
             raise FiguresError(f"{metric} has final scores and no steps. Use `aggregate`, or give the runs' curves.")
         rule = ScoreRule.parse(self.score)
         # The runs' final values fix the shared tasks and the normalisation, which then hold at every budget.
-        finals = [
-            (run, float(y[max(0, int((x <= (self.at or np.inf)).sum()) - 1)])) for run, (x, y) in lines
-        ]
+        finals = [(run, float(y[max(0, int((x <= (self.at or np.inf)).sum()) - 1)])) for run, (x, y) in lines]
         scores = self.prepared(finals, metric, f"At each budget, a run's score is {rule.words(metric)}.")
         scores.notice_single_seeds()
         scores.notice_mixed_scales()

@@ -44,7 +44,9 @@ class Scoring(RunSelection):
     def is_lower_better(self, metric: str) -> bool:
         return any(metric == name or fnmatchcase(metric, name) for name in self.lower_is_better)
 
-    def score_runs(self, runs: Sequence[Run], metric: str, names: Sequence[str]) -> tuple[list[tuple[Run, float]], str]:
+    def score_runs(
+        self, runs: Sequence[Run], metric: str, names: Sequence[str], called: str = ""
+    ) -> tuple[list[tuple[Run, float]], str]:
         """The runs that can be scored with their scores, and the caption's sentences on how."""
         from figures.builders.curve_estimates import curve_line
         from figures.sources.logs.audit import REACHED
@@ -86,7 +88,7 @@ class Scoring(RunSelection):
         if not budgets:
             return scored, "Scores are as given."
         until = "" if self.at is None else f", up to step {amount(self.at)}"
-        return scored, f"A run's score is {rule.words(metric)}{until}." + (
+        return scored, f"A run's score is {rule.words(called or metric)}{until}." + (
             _budget_remark(budgets) if self.at is None else ""
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from figures.builders.base import FigureBuilder
 from figures.builders.options import Data, Options, option
+from figures.builders.wording import sentence
 from figures.errors import listing, notices_so_far, notify
 from figures.schema import family
 from figures.sources.selfplay.store import Member, Store, Tables, Tree, open_store
@@ -35,7 +37,7 @@ class SelfPlayFigure(FigureBuilder):
     )
     monitor_db: Path | None = option(None, "The monitoring database, if it is not beside the root.", metavar="FILE")
 
-    def store(self) -> Store:
+    def store(self) -> Tree | Tables:
         return open_store(self.data, self.monitor_db)
 
 
@@ -51,9 +53,8 @@ class SpeciesFigure(SelfPlayFigure):
     def files_for(self, costs: Collection[str], table: str | None = None) -> list[Path]:
         """The files behind these costs and one further table. Collated tables are listed without reading them."""
         store = self.store()
-        if isinstance(store, Tables):
+        if not isinstance(store, Tree):
             return store.files(*filter(None, [table]))
-        assert isinstance(store, Tree)
         members = store.select(self.environment, self.species)
         lineages = map(store.lineage, members) if table == "losses" else ()
         return store.cost_files(members, costs) + [path for one in lineages for *_, path in one.model_files()]
@@ -80,9 +81,15 @@ class CostOptions(Options):
         from figures.render.ticks import time_unit
 
         if panel not in ("cpu_seconds", "wall_seconds"):
-            return COST_LABELS.get(panel) or plain(panel), 1.0
+            return plain(cost_label(panel)), 1.0
         unit, seconds = time_unit(values.max(), self.time_unit)
         return f"{COST_LABELS[panel]} ({unit})", seconds
+
+
+def cost_label(cost: str) -> str:
+    """Ours, or a column's own name with its usual capitals: `gpu_hours` is `GPU hours`."""
+    words = re.sub(r"\b(gpu|cpu|tpu|flop|usd)(?=s?\b)", lambda match: match[0].upper(), cost.replace("_", " "))
+    return COST_LABELS.get(cost) or sentence(words)
 
 
 def series_names(members: Sequence[Member]) -> dict[Member, str]:
@@ -104,7 +111,9 @@ def notice_unknown_cost(quantity: str, rows: pd.DataFrame) -> None:
     """`rows` has the series and generation of the points that are left out."""
     if len(rows):
         groups = rows.groupby("series", observed=True, sort=False)["generation"]
-        points = (f"{name} (generation {listing(map(int, numbers), 4)})" for name, numbers in groups)
+        points = (
+            f"{name} (generation {listing((f'{number:.0f}' for number in numbers), 4)})" for name, numbers in groups
+        )
         notify(f"{quantity} is unknown for {listing(points)}, so those points are left out.")
 
 

@@ -41,7 +41,7 @@ class TwoSided(Scoring, Builder):
     )
     fail_on_regression: bool = option(False, "Fail if any verdict is worse, or if nothing can be judged.")
 
-    def _side_sources(self) -> dict[str, list[Any]] | None:
+    def side_sources(self) -> dict[str, list[Any]] | None:
         """Each side's own logs, where folders stand in for tags."""
         if not self.control and not self.experiment:
             only = self.paths[0] if len(self.paths) == 1 else None
@@ -65,7 +65,7 @@ class TwoSided(Scoring, Builder):
         return None
 
     def side_labels(self) -> dict[str, str]:
-        sources = self._side_sources()
+        sources = self.side_sources()
         if sources is None or self.control:
             return {
                 side: listing(Path(name).name if sources else name for name in getattr(self, side)) for side in SIDES
@@ -74,17 +74,17 @@ class TwoSided(Scoring, Builder):
         return names if len(set(names.values()) - {""}) == 2 else {side: side for side in SIDES}
 
     def inputs(self) -> list[Path]:
-        sources = self._side_sources()
+        sources = self.side_sources()
         return (
             self.log_files() if sources is None else [path for own in sources.values() for path in self.log_files(own)]
         )
 
     def wanted_tags(self) -> Sequence[str]:
-        return self.tag or (() if self._side_sources() else (*self.control, *self.experiment))
+        return self.tag or (() if self.side_sources() else (*self.control, *self.experiment))
 
     def sides(self) -> Sides:
         """Finished runs only."""
-        sources = self._side_sources()
+        sources = self.side_sources()
         sides = (
             self._tagged() if sources is None else {side: self._own_runs(side, own) for side, own in sources.items()}
         )
@@ -129,7 +129,7 @@ class TwoSided(Scoring, Builder):
     def curve_scores(self, own: Sides, metric: str) -> tuple[list[list[float]], str]:
         """Each side's scores by the rule. A side stands in for the method, so that unequal budgets are noticed."""
         runs = [replace(run, method=side) for side in SIDES for run in own[side] if metric in run.metrics]
-        scored, rule = self.score_runs(runs, metric, [metric])
+        scored, rule = self.score_runs(runs, metric, [metric], called="value")
         return [[value for run, value in scored if run.method == side] for side in SIDES], rule
 
     def verdicts(self, samples: Samples) -> pd.DataFrame:

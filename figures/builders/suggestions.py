@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from figures.builders.logs import RunSelection
+from figures.errors import FiguresError, collecting
+from figures.sources.games.loading import games_in
+from figures.sources.logs.discovery import discover
 from figures.sources.selfplay.layout import holds_tables, holds_tree, locate_root
 from figures.sources.selfplay.store import open_store
 
@@ -21,8 +25,29 @@ def _subfolders(folder: Path) -> list[Path]:
 
 def _selfplay(root: Path, named: dict[str, Any]) -> Iterator[Suggestion]:
     for environment in open_store(root).environments():
-        for builder in ("training-efficiency", "generation-loss", "generation-timing"):
+        for builder in ("training-efficiency", "generation-loss", "generation-timing", "gating"):
             yield builder, named | {"environment": environment}
+
+
+def _logs(path: Path) -> Iterator[Suggestion]:
+    from figures.sources.logs.metrics import all_metrics, choose_metrics
+
+    options: dict[str, Any] = {"paths": [path.as_posix()]}
+    try:
+        runs = RunSelection(paths=(path,)).runs()
+    except FiguresError:
+        yield "learning-curves", options  # the manifest then shows why it does not build
+        return
+    try:
+        choose_metrics(runs, ())
+    except FiguresError:
+        names = all_metrics(runs)
+        options["metric"] = next((name for name in names if "loss" in name.lower()), names[0])
+    if any(run.curves for run in runs):
+        yield "learning-curves", options
+    if len({run.method for run in runs}) > 1 or not any(run.curves for run in runs):
+        yield "final-scores", options
+        yield "results-table", options
 
 
 def suggest() -> list[Suggestion]:
@@ -30,4 +55,10 @@ def suggest() -> list[Suggestion]:
     folders = [Path(), *near, *(inner for folder in near for inner in _subfolders(folder)[:50])]
     trees = [folder for folder in folders if holds_tree(folder) or holds_tables(folder)]
     found = [one for tree in trees for one in _selfplay(tree, {"data": tree.as_posix()})]
+    with collecting():
+        for path in [*near, *(file for file in sorted(Path().iterdir()) if file.is_file())]:
+            if path not in trees and discover(path, quiet=True):
+                found += _logs(path)
+            for file in games_in(path)[:5]:
+                found += [(builder, {"games": [file.as_posix()]}) for builder in ("ratings", "win-matrix")]
     return found or list(_selfplay(locate_root(None), {}))

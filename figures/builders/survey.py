@@ -13,6 +13,8 @@ from figures.builders.options import Data, option
 from figures.errors import FiguresError, collecting, listing
 from figures.files import write_all
 from figures.schema import joined
+from figures.sources.games.columns import ROLES
+from figures.sources.games.loading import games_in, read_games
 from figures.sources.logs.run import Run
 from figures.sources.selfplay import layout
 from figures.sources.selfplay.store import open_store
@@ -35,6 +37,8 @@ class Survey(RunSelection):
     monitor_db: Path | None = option(None, "The monitoring database, if it is not beside the root.", metavar="FILE")
     metric: tuple[str, ...] = option((), "Only these metrics; globs work.")
 
+    column_roles = (*RunSelection.column_roles, *ROLES)
+
     @cached_property
     def _given(self) -> list[Any]:
         return [*self.paths, *filter(None, [self.data])] or [layout.locate_root(None)]
@@ -43,19 +47,34 @@ class Survey(RunSelection):
     def _trees(self) -> dict[Path, Path]:
         return {path: root for path in self._given if isinstance(path, Path) and (root := layout.root_within(path))}
 
+    @cached_property
+    def _game_files(self) -> list[Path]:
+        columns = tuple(pair for pair in self.columns if pair[0] in ROLES)
+        return [file for path in self._given if isinstance(path, Path) for file in games_in(path, columns)]
+
+    def _games(self, *, ordered: bool) -> pd.DataFrame:
+        return read_games(self._game_files, tuple(pair for pair in self.columns if pair[0] in ROLES), ordered=ordered)
+
     def log_sources(self) -> Sequence[Any]:
         from figures.sources.logs.discovery import discover
 
         def has_logs(path: Path) -> bool:
-            return any("collated" in unit.files or "tensorboard" in unit.files for unit in discover(path, quiet=True))
+            """Beside a tree or games, only what is certainly a log counts."""
+            units = discover(path, quiet=True)
+            sure = any(unit.files.keys() - {"table"} for unit in units)
+            return sure or (path not in self._trees and any(unit.paths[0] not in self._game_files for unit in units))
 
-        return [source for source in self._given if source not in self._trees or has_logs(source)]
+        def is_taken(path: Any) -> bool:
+            return path in self._trees or any(file == path or path in file.parents for file in self._game_files)
+
+        return [source for source in self._given if not is_taken(source) or has_logs(source)]
 
     def describe(self) -> dict[str, Any]:
         logs = _describe_runs(self.selected(self.all_runs(required=False)), self.metric) if self.log_sources() else None
         return {
             "selfplay": [describe(open_store(root, self.monitor_db)) for root in self._trees.values()],
             "logs": logs,
+            "games": _describe_games(self._games(ordered=False), self._game_files) if self._game_files else None,
         }
 
     def problems(self, report: dict[str, Any]) -> list[str]:
@@ -71,13 +90,18 @@ class Survey(RunSelection):
         if trees and (twice := tables["generations"].duplicated(["environment", "species", "generation"])).any():
             species = listing(dict.fromkeys(tables["generations"]["species"][twice]))
             raise FiguresError(f"Several of these trees hold {species}. Collate them one at a time.")
+        tables |= {"games": self._games(ordered=True)} if self._game_files else {}
         return tables | (collated(self, self.metric) if self.log_sources() else {})
 
     def write(self, tables: dict[str, pd.DataFrame], out: Path) -> list[Path]:
         contents = {out / f"{name}.csv": tidy_csv(name, table) for name, table in tables.items()}
         collated_trees = [root for root in self._trees.values() if not layout.holds_tree(root)]
         with collecting():
-            read = [path for root in collated_trees for path in root.glob("*.csv")] + self._log_inputs(out)
+            read = (
+                [path for root in collated_trees for path in root.glob("*.csv")]
+                + self._log_inputs(out)
+                + self._game_files
+            )
         write_all(contents, protect=read)
         return list(contents)
 
@@ -129,4 +153,19 @@ def _describe_runs(runs: Sequence[Run], wanted: Sequence[str]) -> dict[str, Any]
             for name, own in curves.items()
         ],
         "findings": [{"run": run.name, "kind": finding.kind, "detail": finding.text} for run, finding in audit(runs)],
+    }
+
+
+def _describe_games(games: pd.DataFrame, files: Sequence[Path]) -> dict[str, Any]:
+    from figures.builders.rating import pairings_of, records_of
+
+    met = pairings_of(games)
+    players = records_of(games, met)
+    return {
+        "files": list(map(str, files)),
+        "games": int(met.games.sum()),
+        "draws": int(met.draws.sum()),
+        "first_player_score": float(met.points.sum() / met.games.sum()),
+        "groups": [list(players["player"][members]) for members in met.components()],
+        "players": players.astype(dict.fromkeys(("games", "wins", "draws", "losses"), int)).to_dict("records"),
     }

@@ -71,6 +71,17 @@ def _show_logs(logs: dict[str, Any]) -> None:
     say("\nFindings", *findings or ["  none"])
 
 
+def _show_games(games: dict[str, Any]) -> None:
+    totals = f"{counted(games['games'], 'game')} between {counted(len(games['players']), 'player')}"
+    say(f"\n{totals} in {listing(games['files'], 3)}")
+    say(f"  {counted(games['draws'], 'draw')}; the first player scores {games['first_player_score']:.1%}")
+    if len(games["groups"]) > 1:
+        say(f"  Groups that never met: {'; '.join(listing(group, 3) for group in games['groups'])}")
+    say(
+        columns([("player", "games", "wins", "draws", "losses", ""), *(list(one.values()) for one in games["players"])])
+    )
+
+
 def _inspect(survey: Survey, settings: Inspection) -> None:
     with collecting() as notices, sharing():
         report = survey.describe()
@@ -82,6 +93,8 @@ def _inspect(survey: Survey, settings: Inspection) -> None:
             _show_selfplay(tree)
         if report["logs"]:
             _show_logs(report["logs"])
+        if report["games"]:
+            _show_games(report["games"])
     if settings.strict:
         refuse_doubts([*notices, *map(Notice, survey.problems(report))])
 

@@ -27,6 +27,7 @@ class Command:
     description: str
     option_types: Sequence[type[Options]]
     action: Callable[..., None]
+    complete: Callable[[dict[str, Any]], dict[str, Any]] = dict  # may add to the values that were typed
 
     @property
     def options(self) -> dict[str, Option]:
@@ -84,6 +85,7 @@ def register(app: typer.Typer, name: str, command: Command) -> None:
             for key, value in typed.items()
             if key in options and value is not None
         }
+        given = command.complete(given)
         own = [{key: given[key] for key in options_of(owner) if key in given} for owner in command.option_types]
         command.action(
             *(cls(**resolve_keys(cls, values)) for cls, values in zip(command.option_types, own, strict=True))

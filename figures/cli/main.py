@@ -21,6 +21,8 @@ from figures.errors import explain, unknown
 # A builder named here has a command with more options than its own.
 COMMANDS = {
     "experiment-table": "figures.cli.experiments:EXPERIMENT_TABLE",
+    "report": "figures.cli.reference:REPORT",
+    "reference": "figures.cli.reference:REFERENCE",
     "inspect": "figures.cli.data:INSPECT",
     "collate": "figures.cli.data:COLLATE",
     "init": "figures.cli.paper:INIT",

@@ -138,7 +138,7 @@ def forests(canvas: Canvas, count: int, labels: Sequence[str]) -> list[Axes]:
     fitted, row_height, label_width = row_labels(canvas, labels)
     fitting = max(1, int((canvas.width / canvas.em - label_width) / 9))
     columns = math.ceil(count / math.ceil(count / fitting))
-    grid = canvas.panels(count, columns=columns, sharey=True, height=row_height * (len(labels) + 0.2) + 4.6)
+    grid = canvas.panels(count, columns=columns, sharey=True, height=row_height * (len(labels) + 0.2) + 5.4)
     for axes in grid:
         name_rows(axes, fitted)
         axes.margins(x=0.08)

@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -19,7 +20,7 @@ from matplotlib.text import Text
 from figures.errors import notify
 from figures.render.canvas import Canvas
 from figures.render.styles import LARGEST_SIDE, Style
-from figures.render.text import notice_missing_glyphs, text_width, wrap, wrapped
+from figures.render.text import balanced, notice_missing_glyphs, text_width, wrap, wrapped
 from figures.render.ticks import set_scale, thin_crowded_ticks
 
 _PAD = 0.03  # inches
@@ -82,10 +83,10 @@ def add_legend(
         return bool(sum(max(widths[edges[i] : edges[i + 1]]) + gap for i in range(columns)) - gap + em <= width)
 
     most = 1 if single_column else max((n for n in range(1, min(len(labels), 12) + 1) if fits(n)), default=1)
-    balanced = math.ceil(len(labels) / math.ceil(len(labels) / most))
+    even = math.ceil(len(labels) / math.ceil(len(labels) / most))
     # Labels are set afterwards because matplotlib drops those that start with an underscore.
     legend = owner.legend(
-        list(entries.values()), ["x"] * len(labels), ncols=balanced if fits(balanced) else most, **where
+        list(entries.values()), ["x"] * len(labels), ncols=even if fits(even) else most, **where
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
@@ -123,7 +124,7 @@ def finish(
         add_legend(first.figure.axes[0], entries, first.width / first.columns, single_column=True, loc=legend)
     notes = " ".join(dict.fromkeys(note for canvas in canvases for note in canvas.notes))
     if notes and legend != "none":
-        content = wrapped(notes, first.small_font, width - 4 * _PAD, max_lines=12)
+        content = balanced(notes, first.small_font, width - 4 * _PAD)
         below.append(figure.text(0.5, 0, content, ha="center", va="top", fontproperties=first.small_font, alpha=0.85))
 
     def size(artist: Artist) -> Any:
@@ -183,7 +184,9 @@ def _lay_out(figure: Figure, rect: tuple[float, float, float, float]) -> None:
 def clipped_text(figure: Figure) -> list[str]:
     """Visible text that falls off the page."""
     unseen: set[int] = set()
-    for axes in figure.axes:
+    for axes in figure.findobj(Axes):
+        if axes not in figure.axes:
+            axes.get_tightbbox()  # an inset only takes its place when it is measured or drawn
         for axis in (axes.xaxis, axes.yaxis):
             low, high = sorted(axis.get_view_interval())
             ticks = [*axis.majorTicks, *axis.minorTicks]

@@ -52,6 +52,14 @@ def wrapped(text: str, font: FontProperties, width: float, max_lines: int = _MAX
     return "\n".join(line.rstrip() for line in lines)
 
 
+def balanced(text: str, font: FontProperties, width: float) -> str:
+    """Wrapped into lines of about equal length, so that no word is left alone on the last."""
+    widest = wrapped(text, font, width, max_lines=20)
+    lines = widest.count("\n") + 1
+    even = wrapped(text, font, min(width, 1.15 * text_width(text, font) / lines), max_lines=40) if lines > 1 else widest
+    return even if even.count("\n") < lines else widest
+
+
 def wrap(text: Text, width: float) -> None:
     text.set_text(wrapped(text.get_text(), text.get_fontproperties(), width))
 

@@ -32,10 +32,10 @@ class ScoreRule:
     def words(self, metric: str) -> str:
         return {
             "last": f"its last {metric}",
-            "points": f"the mean of its last {self.size:g} values of {metric}",
+            "points": f"its mean {metric} over its last {self.size:g} points",
             "share": f"its mean {metric} over the last {self.size:g}% of the budget",
             "best": f"its best {metric}, which flatters noisy runs",
-            "auc": f"the area under its curve of {metric}, divided by the steps spanned",
+            "auc": f"the area under its {metric} curve, divided by the steps spanned",
         }[self.kind]
 
     def __call__(self, steps: Floats, values: Floats, budget: float, *, lower_is_better: bool = False) -> float:

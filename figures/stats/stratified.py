@@ -63,7 +63,9 @@ class Bootstrap:
     def picks(self, rng: np.random.Generator, reps: int, tasks: int, runs: int) -> NDArray[np.intp]:
         """Positions in a flattened tasks-by-runs matrix: reps by tasks by draws."""
         own = rng.integers(runs, size=(reps, tasks * self.draws_from(runs)), dtype="uint32")
-        return np.add(own, np.repeat(np.arange(tasks) * runs, self.draws_from(runs)), dtype=np.intp).reshape(reps, tasks, -1)
+        return np.add(own, np.repeat(np.arange(tasks) * runs, self.draws_from(runs)), dtype=np.intp).reshape(
+            reps, tasks, -1
+        )
 
     def counts(self, rng: np.random.Generator, reps: int, tasks: int, runs: int) -> Floats:
         """How often each run is drawn: reps by tasks times runs. Whole numbers, so sums of them are exact."""

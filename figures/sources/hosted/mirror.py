@@ -1,5 +1,103 @@
+"""A hosted project's runs as files in the cache. Finished runs are fetched once; others every time."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
+
+from figures.errors import FiguresError, counted, notify
+from figures.files import cache_folder, cache_read, cache_write, digest, write_all
+from figures.parallel import progress, read_once
+from figures.sources.hosted.address import Address, parse_address
+from figures.sources.hosted.client import Unreachable, connect, explained, history_of, list_runs, without_key
+from figures.sources.logs.formats.wandb_cache import MARK
+
+_AT_ONCE = 6
 
 
-def fetched(address: str) -> list[Path]:
-    raise NotImplementedError
+def _server() -> str:
+    return os.environ.get("WANDB_BASE_URL", "").rstrip("/")
+
+
+def _file(address: Address, run_id: str) -> Path:
+    name = run_id if re.fullmatch(r"\w[\w-]{0,99}", run_id, re.ASCII) else digest(run_id)
+    return cache_folder() / "wandb" / digest([_server(), str(address)]) / f"{name}.jsonl"
+
+
+def _line(content: Any, api: Any) -> bytes:
+    return without_key(json.dumps(content, sort_keys=False, default=str), api).encode() + b"\n"
+
+
+def stored_details(path: Path) -> dict[str, Any] | None:
+    try:
+        with path.open("rb") as stream:
+            details = json.loads(stream.readline())
+    except (OSError, ValueError):
+        return None
+    return details if isinstance(details, dict) and details.get(MARK) == 1 else None
+
+
+def _stored_rows(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as stream:
+        yield from itertools.islice(stream, 1, None)
+
+
+def _mirror_run(api: Any, address: Address, details: dict[str, Any], run: Any) -> None:
+    path, head = _file(address, details["id"]), _line({MARK: 1} | details, api)
+    stored = stored_details(path)
+    whole = (
+        stored is not None and stored["state"] == details["state"] == "finished" and stored["rows"] == details["rows"]
+    )
+    if whole and _line(stored, api) == head:
+        return
+    # Tags and names can be edited after a run has finished, which leaves its history as it was.
+    with explained(f"{address}, run {details['name']}", api):
+        rows = _stored_rows(path) if whole else (_line(dict(sorted(row.items())), api) for row in history_of(run))
+        write_all({path: itertools.chain([head], rows)})
+
+
+def _refresh(address: Address) -> list[str]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    api = connect()
+    with explained(address, api):
+        runs = [(details, run) for details, run in list_runs(api, address) if address.admits(details)]
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        jobs = [pool.submit(_mirror_run, api, address, details, run) for details, run in runs]
+        for job in progress(jobs, f"Fetching {address}", len(jobs)):
+            job.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return [details["id"] for details, _ in runs]
+
+
+def mirrored(text: str) -> list[Path]:
+    """The files of the runs at an address, brought up to date. Offline, those of the last complete fetch."""
+    address = parse_address(text)
+    slot = str([_server(), address, address.tag, address.group, address.state])
+    try:
+        ids = _refresh(address)
+        cache_write("wandb-listings", slot, "1", json.dumps(ids).encode())
+    except Unreachable as error:
+        known = cache_read("wandb-listings", slot, "1")
+        ids = json.loads(known or "[]")
+        if not known or not all(stored_details(_file(address, run_id)) for run_id in ids):
+            raise
+        notify(f"{error} Meanwhile, using the {counted(len(ids), 'run')} cached by the last fetch.")
+    return sorted(_file(address, run_id) for run_id in ids)
+
+
+@read_once
+def fetched(text: str) -> list[Path]:
+    files = mirrored(text)
+    if not files:
+        raise FiguresError(
+            f"{text}: no runs were found there. Check the project and the tags, groups and states asked for."
+        )
+    return files

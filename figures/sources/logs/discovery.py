@@ -9,6 +9,7 @@ from pathlib import Path
 from figures.errors import FiguresError, listing, notify, unknown
 from figures.files import walk
 from figures.parallel import read_once
+from figures.sources.games.columns import names_games
 from figures.sources.header import fold, read_head
 from figures.sources.logs.config import CONFIG_NAMES
 from figures.sources.logs.formats import FALLBACK, all_formats, table
@@ -71,7 +72,7 @@ def discover(root: Path, columns: tuple[tuple[str, str], ...] = (), *, quiet: bo
             unit.companions += companions[path]
     _attach_configs(units, [path for path in files if path.name in CONFIG_NAMES and path not in formats], wandb_homes)
     strays = [path for path in files if table.is_table_name(path) and path not in formats and path not in claimed]
-    strays = [path for path in strays if not _is_ours(path)]
+    strays = [path for path in strays if not _is_other_data(path)]
     if strays and not quiet:
         notify(
             f"Not read, since they have no step or score column that we know: {listing(strays, 4)}. "
@@ -90,8 +91,9 @@ def _check_columns(root: Path, tables: list[Path], chosen: Mapping[str, str]) ->
                 raise unknown("column", name, present, root)
 
 
-def _is_ours(path: Path) -> bool:
-    return read_head(path).startswith((b"panel,series,", b"environment,", b"first,second,"))
+def _is_other_data(path: Path) -> bool:
+    head = read_head(path)
+    return head.startswith((b"panel,series,", b"environment,species,")) or names_games(table.column_names(path, head))
 
 
 def _attach_configs(units: dict[Path, Unit], configs: list[Path], wandb_homes: set[Path]) -> None:

@@ -18,7 +18,7 @@ _TASK_KEYS = ("env_id", "env", "env_name", "task", "environment", "game", "env.i
 # Settings that rightly differ between the seeds of one method.
 _INCIDENTAL = re.compile(
     r"seed|(^|[._])(dir|path|folder|file|name|id|uuid|tags|host|hostname|device|gpu|port|pid|rank|time|timestamp|date|"
-    r"log|logdir|output|out|run|group|notes?)s?$",
+    r"log|logdir|output|out|run|group|commit|notes?)s?$",
     re.IGNORECASE,
 )
 

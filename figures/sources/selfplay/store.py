@@ -264,7 +264,7 @@ class Tables(Store):
         return entries
 
 
-def open_store(data: Any = None, monitor_db: Path | None = None) -> Store:
+def open_store(data: Any = None, monitor_db: Path | None = None) -> Tree | Tables:
     """`data` is a folder, a mapping of table names to DataFrames, one DataFrame, or None for the default root."""
     if data is None or isinstance(data, str | Path):
         root = layout.locate_root(None if data is None else Path(data))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from figures.errors import FiguresError
 from figures.files import read_json
+from figures.sources.games.columns import names_games
 from figures.sources.header import fold, head_text, read_head
 from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names
 from figures.sources.logs.rows import first_object, flattened, json_lines
@@ -44,8 +45,8 @@ def recognises(path: Path, head: bytes) -> bool:
     if head.startswith(b"PAR1"):
         return True
     names = column_names(path, head)
-    if {"panel", "series", "interval"} <= names:
-        return False  # one of our own outputs
+    if {"panel", "series"} <= names or names_games(names) or {"environment", "species"} <= names:
+        return False  # one of our own outputs, or not a log
     steps = names & set(USUAL["step"])
     scores = names & set(SCORES) and any(names & set(USUAL[role]) for role in IDENTITY)
     return bool(

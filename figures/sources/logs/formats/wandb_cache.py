@@ -22,6 +22,7 @@ def read(path: Path) -> list[Run]:
     details = next(lines)
     run.title, run.tags, run.state = details["name"], details["tags"], _STATES.get(details["state"], "failed")
     run.config = plain_config(details["config"]) | ({"wandb.group": details["group"]} if details["group"] else {})
+    run.config |= {"wandb.commit": details["commit"]} if details["commit"] else {}
     history.axes |= details["axes"]
     for row in lines:
         history.log(row)

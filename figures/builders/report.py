@@ -1,0 +1,218 @@
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from figures.builders.base import Result
+from figures.builders.logs import step_label
+from figures.builders.options import option
+from figures.builders.report_layout import LEADING, Section, section_namer
+from figures.builders.sides import SIDES, Sides, TwoSided
+from figures.builders.verdict_table import verdict_table
+from figures.builders.wording import interval_words, level_of
+from figures.errors import FiguresError, counted, listing, notices_so_far, notify
+from figures.files import read_json
+from figures.parallel import spread
+from figures.tables.markdown import escape, markdown_table
+from figures.tables.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SIDE_FILE = "side.json"  # `figures reference` leaves one beside a side's runs
+_POINTS_IN_ALL = 16_000  # for each side, which keeps the file of a report with hundreds of plots small
+_SUMMARY_ROWS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(TwoSided):
+    """Write one HTML page that compares two sets of runs, and a Markdown summary for a pull request."""
+
+    metric: tuple[str, ...] = option((), "The metrics to judge. By default, those that start with reward or metric.")
+    control_label: str | None = option(None, "The control's name in the report, such as its branch.", metavar="NAME")
+    experiment_label: str | None = option(None, "The experiment's name in the report.", metavar="NAME")
+    control_commit: str | None = option(None, "The control's commit, if its runs do not say.", metavar="HASH")
+    experiment_commit: str | None = option(None, "The experiment's commit, if its runs do not say.", metavar="HASH")
+
+    def _side_files(self) -> dict[str, Path]:
+        firsts = {side: own[0] for side, own in (self.side_sources() or {}).items() if isinstance(own[0], Path)}
+        return {side: first / SIDE_FILE for side, first in firsts.items() if (first / SIDE_FILE).is_file()}
+
+    def inputs(self) -> list[Path]:
+        return [*super().inputs(), *self._side_files().values()]
+
+    def origins(self, sides: Sides) -> dict[str, tuple[str, str]]:
+        """Each side's label and commit."""
+        from figures.sources.logs.config import lookup
+
+        recorded = {
+            side: stored for side, path in self._side_files().items() if isinstance(stored := read_json(path), dict)
+        }
+        origins = {}
+        for side, label in self.side_labels().items():
+            commits = {
+                str(one): None for run in sides[side] if (one := lookup(run.config, "commit", "git_commit", "git_hash"))
+            }
+            own = recorded.get(side, {})
+            origins[side] = (
+                getattr(self, f"{side}_label") or str(own.get("branch", label)),
+                getattr(self, f"{side}_commit") or str(own.get("commit", ", ".join(commits))),
+            )
+        return origins
+
+    def sections(self) -> list[Section]:
+        from figures.sources.logs.metrics import all_metrics
+
+        sides = self.sides()
+        sides = {
+            side: self.with_metrics(runs, {name: [name] for name in all_metrics(runs)}) for side, runs in sides.items()
+        }
+        return [Section(name, own) for name, own in self.grouped(sides, section_namer(sides)).items()]
+
+    def frozen(self) -> dict[str, Any]:
+        sections = self.sections()
+        sides = {
+            side: [replace(run, task=one.name, method="") for one in sections for run in one.sides[side]]
+            for side in SIDES
+        }
+        origins = self.origins(self.sides())
+        named = {
+            f"{side}_{part}": text or None
+            for side, own in origins.items()
+            for part, text in zip(("label", "commit"), own, strict=True)
+        }
+        return self.frozen_sides(sides, lambda run: run) | named
+
+    def _judged(self, sections: list[Section]) -> tuple[pd.DataFrame, str]:
+        from figures.sources.logs.metrics import all_metrics, matching
+
+        names = all_metrics([run for section in sections for runs in section.sides.values() for run in runs])
+        judged = [name for wanted in self.metric for name in matching(wanted, names)] or [
+            n for n in names if n.startswith(LEADING)
+        ]
+        for name in self.lower_is_better:
+            matching(name, names)  # a mistyped name would silently judge the wrong way round
+        if not judged:
+            notify(
+                f"Nothing is judged: no metric starts with reward or metric. Give --metric: {listing(names)}."
+            )
+        samples = {}
+        rules: dict[str, None] = {}
+        for section in (one for one in sections if all(one.sides.values())):
+            present = all_metrics([run for runs in section.sides.values() for run in runs])
+            for metric in (name for name in dict.fromkeys(judged) if name in present):
+                samples[section.name, metric], rule = self.curve_scores(section.sides, metric)
+                rules[rule] = None
+        if lonely := [f"{metric} in {name}" for (name, metric), own in samples.items() if not all(own)]:
+            notify(f"Only one side has {listing(lonely)}, so there is no verdict.")
+        return self.verdicts(samples), " ".join(rules)
+
+    def _plots(
+        self, sections: list[Section], verdicts: pd.DataFrame, labels: dict[str, str]
+    ) -> list[list[dict[str, Any]]]:
+        from figures.builders.curve_estimates import CurveEstimator
+        from figures.render.thumbnails import curves_svg
+        from figures.schema import joined
+        from figures.stats.centers import Spread
+        from figures.tables.delimited import csv_bytes
+
+        level = level_of(self.level)
+        estimator = CurveEstimator(Spread(level=level), interval_words("t", level))
+        most = min(500, max(40, _POINTS_IN_ALL // max(1, sum(len(section.metrics) for section in sections))))
+        verdict = {(row.group, row.metric): row.verdict for row in verdicts.itertuples()}
+        plots: list[list[dict[str, Any]]] = [[] for _ in sections]
+        jobs = []
+        for section, own in zip(sections, plots, strict=True):
+            for metric in section.metrics:
+                lines = {side: found for side in SIDES if (found := estimator.lines(section.sides[side], [metric]))}
+                if not lines:
+                    continue
+                frames = (
+                    estimator.series(labels[side], found, most).assign(panel=metric, series=side)
+                    for side, found in lines.items()
+                )
+                rows = joined("estimates", frames)
+                jobs.append(
+                    (self.style, list(SIDES), step_label([run for found in lines.values() for run, _ in found]), rows)
+                )
+                own.append({
+                    "metric": metric, "verdict": verdict.get((section.name, metric)), "only": labels.get(section.only_in(metric) or ""),
+                    "counts": {side: counted(len(found), "run") for side, found in lines.items()},
+                    "csv": csv_bytes(rows.drop(columns="complete")).decode(),
+                    "file": re.sub(r"[^\w.-]+", "_", f"{section.name}-{metric}")[:120] + ".csv",
+                })  # fmt: skip
+        estimator.report()
+        drawn = iter(spread(curves_svg, jobs, "Drawing plots", worthwhile=len(jobs) > 6))
+        return [[plot | {"svg": next(drawn)} for plot in own] for own in plots]
+
+    def compute(self) -> Result:
+        import figures.render.export  # noqa: F401  (once here, not once in each worker)
+        from figures.render.thumbnails import series_colors
+        from figures.tables.html import report_page
+
+        sections = self.sections()
+        if not sections:
+            raise FiguresError(f"There is nothing to judge: no finished run has numbers. {listing(notices_so_far())}")
+        everyone = {side: [run for section in sections for run in section.sides[side]] for side in SIDES}
+        origins = self.origins(everyone)
+        labels = {side: label for side, (label, _) in origins.items()}
+        verdicts, rules = self._judged(sections)
+        plots = self._plots(sections, verdicts, labels)
+        ranked = verdicts.sort_values(
+            "verdict", key=lambda v: v.map({"worse": 0, "better": 1, "unclear": 2}), kind="stable"
+        )
+        table, headline = verdict_table(ranked, self.interval_words(verdicts)), _headline(verdicts)
+        method = (
+            f"{table.note} {rules} Plots show each side's mean and {interval_words('t', level_of(self.level))}; "
+            "lines are dotted where fewer runs remain, and long curves are drawn through their local highs and lows."
+        )
+        title = f"{labels['experiment']} against {labels['control']}"
+        sides = [
+            {
+                "role": side.capitalize(),
+                "label": origins[side][0],
+                "commit": origins[side][1],
+                "color": color,
+                "mark": mark,
+            }
+            | {"runs": counted(len(everyone[side]), "run")}
+            for side, color, mark in zip(SIDES, series_colors(self.style, list(SIDES)), "●■", strict=True)
+        ]
+        pages = [
+            {
+                "name": section.name,
+                "plots": own,
+                "runs": [run.title or run.name for runs in section.sides.values() for run in runs],
+            }
+            for section, own in zip(sections, plots, strict=True)
+        ]
+        page = report_page(
+            title=title, sides=sides, headline=headline, regression=(verdicts["verdict"] == "worse").any(), table=table,
+            method=method, sections=pages, notices=[notice.text for notice in notices_so_far() if notice.doubtful],
+        )  # fmt: skip
+        files = {"{name}.html": page, "{name}.md": _markdown(title, sides, headline, table).encode(errors="replace")}
+        tables = {"table": replace(table, formats=("csv",))}
+        return Result(tables=tables, files=files, summary=headline, failure=self.gate(verdicts))
+
+
+def _headline(verdicts: pd.DataFrame) -> str:
+    counts = {name: int((verdicts["verdict"] == name).sum()) for name in ("worse", "better", "unclear")}
+    if verdicts["difference_low"].isna().all():
+        return "Nothing to judge: no chosen metric has two finished runs on each side."
+    tally = ", ".join(f"{count} {name}" for name, count in counts.items())
+    return f"{'Regression' if counts['worse'] else 'No regression found'}: {tally}."
+
+
+def _markdown(title: str, sides: list[dict[str, str]], headline: str, table: Table) -> str:
+    lines = [f"### {escape(title)}", "", f"**{headline}**", ""]
+    for side in sides:
+        commit = f" at {escape(side['commit'])}" if side["commit"] else ""
+        lines.append(f"- {side['role']}: {escape(side['label'])}{commit} ({side['runs']})")
+    if table.rows:
+        more = f" {len(table.rows) - _SUMMARY_ROWS} more rows are in the HTML report." * (
+            len(table.rows) > _SUMMARY_ROWS
+        )
+        lines += ["", markdown_table(replace(table, rows=table.rows[:_SUMMARY_ROWS], note=table.note + more)).rstrip()]
+    return "\n".join([*lines, ""])

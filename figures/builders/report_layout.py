@@ -1,0 +1,60 @@
+"""Which sections and plots a report has. The HTML file and the published W&B report share this."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from figures.builders.sides import SIDES, UNNAMED, Sides
+from figures.files import natural_key
+from figures.sources.logs.run import NO_TASK, Run
+
+LEADING = ("reward", "metric")
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    sides: Sides
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those that start with reward or metric first, and none that starts with an underscore."""
+        names = {
+            name for runs in self.sides.values() for run in runs for name in run.curves if not name.startswith("_")
+        }
+        return sorted(names, key=lambda name: (not name.startswith(LEADING), natural_key(name)))
+
+    def only_in(self, metric: str) -> str | None:
+        having = [side for side in SIDES if any(metric in run.curves for run in self.sides[side])]
+        return having[0] if len(having) == 1 else None
+
+
+def _before_colon(run: Run) -> str | None:
+    """A logger's name for the run counts whole; of a path, only the folder that has the colon does."""
+    names = [run.title] if run.title else run.name.split("/")
+    return next((name.partition(":")[0] for name in names if ":" in name.lstrip(":")), None)
+
+
+def section_namer(sides: Sides) -> Callable[[Run], str]:
+    """By the name before a colon, or else by task. Methods that share a task are never pooled as seeds."""
+    methods: dict[str, dict[str, set[str]]] = {}
+    for side, runs in sides.items():
+        for run in runs:
+            if not _before_colon(run):
+                methods.setdefault(run.task, {name: set() for name in SIDES})[side].add(run.method)
+    # Names that no run on the other side has are a logger's random ones, not methods.
+    split = {
+        task for task, own in methods.items() if len(set.union(*own.values())) > 1 and set.intersection(*own.values())
+    }
+
+    def name_of(run: Run) -> str:
+        method = (
+            run.method
+            if run.task in split or (run.task == NO_TASK and set.intersection(*methods[run.task].values()))
+            else ""
+        )
+        parts = [method * (method != UNNAMED), run.task * (run.task != NO_TASK)]
+        return "/".join(filter(None, parts)) or "runs"
+
+    return lambda run: _before_colon(run) or name_of(run)

@@ -1,0 +1,164 @@
+"""Finding, hashing and checking out a branch. The user's repository is only ever read."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from figures.errors import FiguresError, notify, unknown
+from figures.files import digest
+
+FETCH_SECONDS = 1800
+# Set by git for its hooks; they would point our scratch commands at the user's repository.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+def _git(folder: Path, *arguments: str | Path, check: bool = True) -> str:
+    settings = [
+        "-c",
+        f"core.hooksPath={os.devnull}",
+        "-c",
+        "protocol.ext.allow=never",
+        "-c",
+        "advice.detachedHead=false",
+    ]
+    try:
+        done = subprocess.run(
+            ["git", *settings, *map(str, arguments)], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True,
+            env=clean_environment() | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}, timeout=FETCH_SECONDS,
+        )  # fmt: skip
+    except FileNotFoundError as error:
+        raise FiguresError("git is not installed, or not on the PATH. Install it.") from error
+    except subprocess.TimeoutExpired as error:
+        raise FiguresError(f"git {arguments[0]} took over {FETCH_SECONDS} seconds. Check the connection.") from error
+    if done.returncode and check:
+        raise FiguresError(f"git {arguments[0]} failed: {shown(' '.join(os.fsdecode(done.stderr).split()))}")
+    return "" if done.returncode else os.fsdecode(done.stdout).rstrip("\n")
+
+
+def shown(text: str) -> str:
+    """Without the credentials that a URL may hold."""
+    return re.sub(r"(?<=://)[^/@\s]+@", "", text)
+
+
+@dataclass(frozen=True)
+class Revision:
+    label: str
+    repository: Path
+    commit: str
+
+    def content_hash(self, command: Sequence[str], ignored: Sequence[str]) -> str:
+        """Of every file's mode, content and path, less the ignored ones, together with the command."""
+        entries = [
+            entry
+            for entry in _git(self.repository, "ls-tree", "-r", "-z", "--full-tree", self.commit).split("\0")
+            if entry
+        ]
+        if any(entry.startswith("160000") for entry in entries):
+            notify(
+                f"{self.label} has submodules, which are not checked out. Let the command fetch them.", doubtful=False
+            )
+
+        def counts(path: str) -> bool:
+            return not any(
+                fnmatchcase(name.lower(), glob.lower()) for glob in ignored for name in (path, path.rpartition("/")[2])
+            )
+
+        return digest([[entry for entry in entries if counts(entry.partition("\t")[2])], list(command)])
+
+    def check_out(self, folder: Path) -> None:
+        objects = _git(self.repository, "rev-parse", "--git-path", "objects")
+        _git(folder, "init", "-q")
+        # Borrowing the objects needs no ref to the commit, and writes nothing to their owner.
+        (folder / ".git/objects/info/alternates").write_bytes(
+            os.fsencode((self.repository / objects).resolve()) + b"\n"
+        )
+        if (shallow := self.repository / _git(self.repository, "rev-parse", "--git-path", "shallow")).is_file():
+            (folder / ".git/shallow").write_bytes(shallow.read_bytes())
+        _git(folder, "checkout", "-q", "--detach", self.commit)
+
+
+def _here() -> Path:
+    if not _git(Path(), "rev-parse", "--git-dir", check=False):
+        raise FiguresError(
+            f"{Path.cwd()} is not in a git repository. Run this in one, or name both sides as ORIGIN:BRANCH."
+        )
+    return Path.cwd()
+
+
+def _commit_of(repository: Path, name: str) -> str:
+    candidates = (f"refs/heads/{name}", name, f"refs/remotes/origin/{name}")
+    found = (
+        _git(repository, "rev-parse", "-q", "--verify", "--end-of-options", f"{one}^{{commit}}", check=False)
+        for one in candidates
+    )
+    return next((commit for commit in found if re.fullmatch(r"[0-9a-f]{40,64}", commit)), "")
+
+
+def main_branch() -> str:
+    here = _here()
+    default = _git(here, "symbolic-ref", "-q", "--short", "refs/remotes/origin/HEAD", check=False).removeprefix(
+        "origin/"
+    )
+    name = next((name for name in (default, "main", "master", "trunk") if name and _commit_of(here, name)), None)
+    if name is None:
+        raise FiguresError("This repository has no branch called main or master. Name the reference with --against.")
+    return name
+
+
+def location_of(origin: str) -> str:
+    """A remote's URL, a path, GitHub's owner/name, or a URL as it stands."""
+    if origin in _git(Path(), "remote", check=False).split("\n"):
+        origin = _git(Path(), "remote", "get-url", "--", origin)
+        beside = Path(_git(Path(), "rev-parse", "--show-toplevel", check=False), origin)
+        return str(beside.resolve()) if os.path.exists(beside) else origin
+    if os.path.exists(os.path.expanduser(origin)):
+        return str(Path(origin).expanduser().resolve())
+    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", origin):
+        return f"https://github.com/{origin}"
+    if not re.match(r"[a-z][a-z0-9+]*://|\w[\w.@-]*:(?!:)", origin):
+        raise FiguresError(f"{origin!r} is not a remote, a path, a URL or GitHub's owner/name. Check its spelling.")
+    return origin
+
+
+def resolve(ref: str, scratch: Path) -> Revision:
+    """`ref` is a ref of the current repository, or ORIGIN:BRANCH, which is fetched into `scratch`."""
+    origin, _, name = ref.rpartition(":")
+    if not origin:
+        here = _here()
+        if commit := _commit_of(here, name):
+            return Revision(ref, here, commit)
+        raise unknown("ref", ref, _git(here, "for-each-ref", "--format=%(refname:short)").split("\n"))
+    location, repository = location_of(origin), Path(tempfile.mkdtemp(dir=scratch))
+    _git(repository, "init", "-q", "--bare")
+    if not _git(repository, "check-ref-format", "--normalize", f"refs/heads/{name}", check=False):
+        raise FiguresError(f"{name!r} is not a valid name for a branch. Write ORIGIN:BRANCH.")
+    # A leading sign would be read as part of the refspec.
+    _git(
+        repository,
+        "fetch",
+        "-q",
+        "--depth=1",
+        "--no-tags",
+        "--",
+        location,
+        f"refs/heads/{name}" if name[0] in "+-" else name,
+    )
+    return Revision(shown(ref), repository, _git(repository, "rev-parse", "--verify", "FETCH_HEAD^{commit}"))

@@ -1,0 +1,1 @@
+"""Results between players: tables and PGN."""

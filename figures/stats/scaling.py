@@ -1,0 +1,99 @@
+"""What compute buys: the cost of reaching a skill, and the skill gained per doubling."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from figures.stats.centers import Floats, t_quantile
+from figures.stats.stratified import Estimate, satterthwaite, variance_of_mean
+
+_KNOWN_WELL = 1e6  # degrees of freedom of a variance that comes from the ratings' own covariance
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    """One training run. Row 0 of `skills` holds the ratings; the other rows are draws from their uncertainty."""
+
+    doublings: Floats  # log2 of cost, ascending
+    skills: Floats
+
+    def _rising(self, skills: Floats) -> tuple[Floats, Floats]:
+        """The nearest curve that only rises: each stretch where skill dips becomes one point, at its centre."""
+        from scipy.optimize import isotonic_regression
+
+        fitted = isotonic_regression(skills)
+        starts = fitted.blocks[:-1]
+        return fitted.x[starts], np.add.reduceat(self.doublings, starts) / np.diff(fitted.blocks)
+
+    @property
+    def skill_range(self) -> tuple[float, float]:
+        rising = self._rising(self.skills[0])[0]
+        return float(rising[0]), float(rising[-1])
+
+    @property
+    def slopes(self) -> Floats:
+        """Least-squares skill per doubling, for the ratings and for each draw."""
+        centred = self.doublings - self.doublings.mean()
+        return np.asarray(np.einsum("dp,p->d", self.skills, centred) / (centred**2).sum())
+
+    def doublings_to_reach(self, levels: Floats) -> Floats:
+        """For levels inside `skill_range`. A draw that falls short of one is continued at the run's mean slope,
+        since dropping such draws would understate the error; the estimate itself never leaves the data."""
+        low, high = self.skill_range
+        per_skill = np.ptp(self.doublings) / max(high - low, 1e-12)
+        rows = []
+        for skills in self.skills:
+            rising, doublings = self._rising(skills)
+            rows.append(
+                np.interp(levels, rising, doublings) + (levels - np.clip(levels, rising[0], rising[-1])) * per_skill
+            )
+        return np.array(rows)
+
+
+def skill_draws(skill: Floats, uncertainty: Floats, reps: int, seed: int) -> Floats:
+    """The ratings, then draws around them. `uncertainty` is a covariance, or a vector of independent errors."""
+    noise = np.random.default_rng(seed).standard_normal((reps, len(skill)))
+    if uncertainty.ndim == 2:
+        # Ratings are only known up to a shift, so their covariance is singular; a common shift changes no answer.
+        shifted = uncertainty + uncertainty.diagonal().mean()
+        noise = noise @ np.linalg.cholesky(shifted + np.eye(len(skill)) * shifted.diagonal().mean() * 1e-10).T
+        noise -= noise.mean(axis=1, keepdims=True)
+    else:
+        noise *= uncertainty
+    return np.vstack([skill, skill + noise])
+
+
+def contrast(plus: Sequence[Floats], minus: Sequence[Floats], level: float) -> Estimate:
+    """The mean of some runs less the mean of others. Each run has its estimate in row 0, then its draws.
+
+    The variance is the ratings', and where there are repeats, whatever more they vary by than that explains.
+    """
+    total: Any = np.mean(plus, axis=0) - (np.mean(minus, axis=0) if minus else 0)
+    variances, counts = [total[1:].var(axis=0, ddof=1)], [_KNOWN_WELL]
+    for runs in (np.moveaxis(np.array(side), 0, -1) for side in (plus, minus) if len(side) > 1):
+        explained = variance_of_mean(runs[1:] - runs[0]).mean(axis=0)
+        variances.append(np.maximum(variance_of_mean(runs[0]) - explained, 0))
+        counts.append(runs.shape[-1])
+    error, degrees = np.sqrt(np.sum(variances, axis=0)), satterthwaite(np.stack(variances, axis=-1), counts)
+    reach = error * t_quantile(level, degrees)
+    return Estimate(total[0], total[0] - reach, total[0] + reach, error, degrees)
+
+
+def shared_range(runs: Sequence[Trajectory]) -> tuple[float, float]:
+    """The skills that every run passes through. Empty if the first is not below the second."""
+    ranges = [run.skill_range for run in runs]
+    return max(low for low, _ in ranges), min(high for _, high in ranges)
+
+
+def log2_speedup(
+    runs: Sequence[Trajectory], baseline: Sequence[Trajectory], levels: Floats, level: float, *, averaged: bool = False
+) -> Estimate:
+    """How many fewer doublings than the baseline the runs need, at each level or on average over them."""
+    theirs, ours = ([run.doublings_to_reach(levels) for run in side] for side in (baseline, runs))
+    if averaged:
+        theirs, ours = ([needed.mean(axis=1) for needed in side] for side in (theirs, ours))
+    return contrast(theirs, ours, level)
