@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from figures.cli.main import run_cli
-from tests.support.paths import DATA
+from tests.support.paths import DATA, FIGURES
+from tests.support.wandb_mock import KEY, MockWandb
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -23,6 +25,35 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.delenv("FIGURES_DATA", raising=False)
     monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
     monkeypatch.chdir(tmp_path)
+    # Whatever a test forgets, W&B code can reach nothing but loopback.
+    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
+
+
+@pytest.fixture
+def server(tmp_path_factory):
+    """A mock W&B, and `server.cli`, which runs a command against it in a process of its own."""
+    mock = MockWandb()
+    mock.variables = mock.environment(tmp_path_factory.mktemp("wandb-home"))
+
+    def call(*arguments, status=0, **overrides):
+        environment = {name: value for name, value in (os.environ | mock.variables | overrides).items() if value}
+        done = subprocess.run(
+            [*FIGURES, *map(str, arguments)],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == status, done.stderr
+        assert KEY not in done.stdout + done.stderr and "Traceback" not in done.stderr
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    mock.cli = call
+    yield mock
+    mock.shutdown()
+    mock.server_close()
 
 
 @pytest.fixture(scope="session")

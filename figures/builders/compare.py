@@ -27,7 +27,7 @@ _VERDICT_MARKS = {"better": (2, ">"), "worse": (1, "X"), "unclear": (None, "o")}
 def _identity(run: Run) -> tuple[str, str]:
     """The config's algo, even where folder names have told variants apart."""
     algo = run.config.get("algo")
-    method = algo if isinstance(algo, str) and run.method.startswith(f"{algo}/") else run.method
+    method = algo if isinstance(algo, str) and algo.lower() in run.method.lower() else run.method
     return "" if method == UNNAMED else method, "" if run.task == NO_TASK else run.task
 
 

@@ -68,7 +68,6 @@ class Gating(SpeciesFigure):
         from figures.render.ticks import tidy_axis
 
         series = list(each_series(canvas, result.rows.sort_values("x", kind="stable")))
-        series.sort(key=lambda item: list(canvas.ordered(result.series or ())).index(item[0]))
         apart = len(series) > _SERIES_IN_A_PANEL
         grid = canvas.panels(len(series) if apart else 1, narrowest=10.5, sharey=True)
         for index, (name, rows) in enumerate(series):

@@ -16,6 +16,7 @@ from figures.sources.logs.run import Run
 if TYPE_CHECKING:
     import pandas as pd
 
+SHOWN_NAME = "shown_name"  # the one config key that freezing keeps, for an output that lists its runs
 _GROUP = "Choosing runs"
 _COLUMN_ROLES = ("method", "task", "seed", "run", "metric", "value", "step", "wall_time")
 _STEP_LABELS = {"episode": "Episodes", "epoch": "Epochs", "iter": "Iterations", "itr": "Iterations", "frame": "Frames"}
@@ -169,7 +170,14 @@ class RunSelection(Options):
         from figures.sources.logs.tidy import tables_of
 
         bare = [
-            replace(run, name=f"run{index}", title="", config={}, source="") for index, run in enumerate(runs, start=1)
+            replace(
+                run,
+                name=f"run{index}",
+                title="",
+                source="",
+                config={key: value for key, value in run.config.items() if key == SHOWN_NAME},
+            )
+            for index, run in enumerate(runs, start=1)
         ]
         tables = {f"{name}.csv": table for name, table in tables_of(bare).items()}
         orders = {"method": list(dict.fromkeys(run.method for run in runs)), "task": self.task_order(runs)}

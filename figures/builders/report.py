@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import Result
-from figures.builders.logs import step_label
+from figures.builders.logs import SHOWN_NAME, step_label
 from figures.builders.options import option
 from figures.builders.report_layout import LEADING, Section, section_namer
 from figures.builders.sides import SIDES, Sides, TwoSided
@@ -15,6 +15,7 @@ from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, listing, notices_so_far, notify
 from figures.files import read_json
 from figures.parallel import spread
+from figures.sources.logs.run import Run
 from figures.tables.markdown import escape, markdown_table
 from figures.tables.table import Table
 
@@ -83,7 +84,7 @@ class Report(TwoSided):
             for side, own in origins.items()
             for part, text in zip(("label", "commit"), own, strict=True)
         }
-        return self.frozen_sides(sides, lambda run: run) | named
+        return self.frozen_sides(sides, lambda run: replace(run, config={SHOWN_NAME: _shown_name(run)})) | named
 
     def _judged(self, sections: list[Section]) -> tuple[pd.DataFrame, str]:
         from figures.sources.logs.metrics import all_metrics, matching
@@ -95,9 +96,7 @@ class Report(TwoSided):
         for name in self.lower_is_better:
             matching(name, names)  # a mistyped name would silently judge the wrong way round
         if not judged:
-            notify(
-                f"Nothing is judged: no metric starts with reward or metric. Give --metric: {listing(names)}."
-            )
+            notify(f"No metric starts with reward or metric. Choose with --metric: {listing(names)}.")
         samples = {}
         rules: dict[str, None] = {}
         for section in (one for one in sections if all(one.sides.values())):
@@ -138,7 +137,8 @@ class Report(TwoSided):
                     (self.style, list(SIDES), step_label([run for found in lines.values() for run, _ in found]), rows)
                 )
                 own.append({
-                    "metric": metric, "verdict": verdict.get((section.name, metric)), "only": labels.get(section.only_in(metric) or ""),
+                    "metric": metric, "verdict": verdict.get((section.name, metric)),
+                    "only": labels.get(section.only_in(metric) or ""),
                     "counts": {side: counted(len(found), "run") for side, found in lines.items()},
                     "csv": csv_bytes(rows.drop(columns="complete")).decode(),
                     "file": re.sub(r"[^\w.-]+", "_", f"{section.name}-{metric}")[:120] + ".csv",
@@ -184,7 +184,7 @@ class Report(TwoSided):
             {
                 "name": section.name,
                 "plots": own,
-                "runs": [run.title or run.name for runs in section.sides.values() for run in runs],
+                "runs": [_shown_name(run) for runs in section.sides.values() for run in runs],
             }
             for section, own in zip(sections, plots, strict=True)
         ]
@@ -195,6 +195,10 @@ class Report(TwoSided):
         files = {"{name}.html": page, "{name}.md": _markdown(title, sides, headline, table).encode(errors="replace")}
         tables = {"table": replace(table, formats=("csv",))}
         return Result(tables=tables, files=files, summary=headline, failure=self.gate(verdicts))
+
+
+def _shown_name(run: Run) -> str:
+    return str(run.config.get(SHOWN_NAME) or run.title or run.name)
 
 
 def _headline(verdicts: pd.DataFrame) -> str:

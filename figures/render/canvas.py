@@ -100,7 +100,9 @@ class Canvas:
         return self.looks.label(series) or plain(series)
 
     def ordered(self, series: Iterable[str]) -> Sequence[str]:
-        return self.looks.ordered(series)
+        """In the author's order, and otherwise in the result's."""
+        given = dict.fromkeys(series)
+        return self.looks.ordered([*(name for name in self.series if name in given), *given])
 
     def key(self, label: str, handle: Artist) -> None:
         """Add a legend entry that is not a series."""

@@ -85,9 +85,7 @@ def add_legend(
     most = 1 if single_column else max((n for n in range(1, min(len(labels), 12) + 1) if fits(n)), default=1)
     even = math.ceil(len(labels) / math.ceil(len(labels) / most))
     # Labels are set afterwards because matplotlib drops those that start with an underscore.
-    legend = owner.legend(
-        list(entries.values()), ["x"] * len(labels), ncols=even if fits(even) else most, **where
-    )
+    legend = owner.legend(list(entries.values()), ["x"] * len(labels), ncols=even if fits(even) else most, **where)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
     return legend

@@ -74,7 +74,9 @@ def find_header(text: str, known: Collection[str] = ()) -> Header | None:
             hits = len({fold(cell) for cell in cells} & set(known))
             filled = sum(map(bool, cells))
             rank = (hits if filled > 1 else 0, filled if len(cells) >= usual else 0, -number)
-            if best is None or rank > best[0]:
+            # A row of results can spell a known name by chance, but has a number where a header would not.
+            below_header = best is not None and best[0][1] == usual and any(cell[:1].isdigit() for cell in cells)
+            if best is None or (rank > best[0] and not below_header):
                 best = rank, Header(separator, number, tuple(cells))
             if any(map(_is_number, cells)):
                 break

@@ -29,7 +29,7 @@ def read(content):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.encode("cp1252"),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         "My results, final\n\nExported,2026\n" + CLEAN + ",,\n \n",
         "sep=;\nName ;STEP;Value\nNA;1.000;1,5\ne\u0301;2.000;−1.234,25\n",
         'name,step,value,\n NA ,"1,000",1.5,\n\né,"2,000","-1,234.25",\nTotal,3000,0,\n',

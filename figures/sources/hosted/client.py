@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -58,10 +59,7 @@ def explained(place: object, api: Any) -> Iterator[None]:
             raise FiguresError(
                 f"{place}: no such project, or no access to it. Check the entity, the project and your key."
             ) from None
-        if any(
-            sign in cause.lower()
-            for sign in ("api key", "api_key", "authentication configured", "401", "403", "relogin")
-        ):
+        if re.search(r"api.key|authentication configured|http 40[13]|relogin", cause.lower()):
             raise Unreachable(
                 f"{place}: no usable API key ({cause}). Run `wandb login`, or set WANDB_API_KEY."
             ) from None
@@ -78,12 +76,13 @@ def list_runs(api: Any, address: Address) -> Iterator[tuple[dict[str, Any], Any]
         yield {
             "id": run.id, "name": run.name or run.id, "state": run.state, "tags": list(run.tags or ()), "group": run.group,
             "commit": run.commit, "rows": run.history_line_count, "config": run.config, "summary": summary,
-            "axes": _axes(run.rawconfig.get("_wandb")),
         }, run  # fmt: skip
 
 
-def _axes(internal: Any) -> dict[str, str]:
+def axes_of(run: Any) -> dict[str, str]:
     """`define_metric` calls, which the service keeps in the config under their protobuf field numbers."""
+    run.load_full_data(force=True)  # a listing parses each config twice, which drops these
+    internal = run.rawconfig.get("_wandb")
     definitions = internal.get("m") if isinstance(internal, dict) else None
     definitions = [one for one in definitions if isinstance(one, dict)] if isinstance(definitions, list) else []
     names = [str(one.get("1") or one.get("2") or "").replace("\\.", ".") for one in definitions]

@@ -14,7 +14,7 @@ from figures.errors import FiguresError, counted, notify
 from figures.files import cache_folder, cache_read, cache_write, digest, write_all
 from figures.parallel import progress, read_once
 from figures.sources.hosted.address import Address, parse_address
-from figures.sources.hosted.client import Unreachable, connect, explained, history_of, list_runs, without_key
+from figures.sources.hosted.client import Unreachable, axes_of, connect, explained, history_of, list_runs, without_key
 from figures.sources.logs.formats.wandb_cache import MARK
 
 _AT_ONCE = 6
@@ -48,17 +48,15 @@ def _stored_rows(path: Path) -> Iterator[bytes]:
 
 
 def _mirror_run(api: Any, address: Address, details: dict[str, Any], run: Any) -> None:
-    path, head = _file(address, details["id"]), _line({MARK: 1} | details, api)
-    stored = stored_details(path)
-    whole = (
-        stored is not None and stored["state"] == details["state"] == "finished" and stored["rows"] == details["rows"]
-    )
-    if whole and _line(stored, api) == head:
-        return
+    path = _file(address, details["id"])
+    stored = stored_details(path) or {}
     # Tags and names can be edited after a run has finished, which leaves its history as it was.
+    whole = stored.get("state") == details["state"] == "finished" and stored["rows"] == details["rows"]
     with explained(f"{address}, run {details['name']}", api):
-        rows = _stored_rows(path) if whole else (_line(dict(sorted(row.items())), api) for row in history_of(run))
-        write_all({path: itertools.chain([head], rows)})
+        head = _line({MARK: 1} | details | {"axes": stored["axes"] if whole else axes_of(run)}, api)
+        if head != _line(stored, api) or not whole:
+            rows = _stored_rows(path) if whole else (_line(dict(sorted(row.items())), api) for row in history_of(run))
+            write_all({path: itertools.chain([head], rows)})
 
 
 def _refresh(address: Address) -> list[str]:
@@ -87,7 +85,7 @@ def mirrored(text: str) -> list[Path]:
     except Unreachable as error:
         known = cache_read("wandb-listings", slot, "1")
         ids = json.loads(known or "[]")
-        if not known or not all(stored_details(_file(address, run_id)) for run_id in ids):
+        if not ids or not all(stored_details(_file(address, run_id)) for run_id in ids):
             raise
         notify(f"{error} Meanwhile, using the {counted(len(ids), 'run')} cached by the last fetch.")
     return sorted(_file(address, run_id) for run_id in ids)

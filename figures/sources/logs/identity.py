@@ -131,7 +131,8 @@ def _separate_variants(guessed: Sequence[tuple[Run, Guess, list[str]]]) -> None:
         if len(group) < 2 or max(seeds.values()) < 2:
             continue
         differently_set = len({json.dumps(settings_of(run), sort_keys=True) for run, *_ in group}) > 1
-        if len({tuple(own) for *_, own in group}) > 1 and (differently_set or "" not in seeds):
+        by_folder = all(_path_of(run) == run.name for run, *_ in group)
+        if by_folder and len({tuple(own) for *_, own in group}) > 1 and (differently_set or "" not in seeds):
             for run, _, own in group:
                 label = "/".join(own)
                 run.method = (

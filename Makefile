@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: example test lint gallery
+
+example: .venv/.installed
+	$(BIN)/figures training-efficiency --data data/selfplay
+	$(BIN)/figures generation-loss --data data/selfplay
+	$(BIN)/figures generation-timing --data data/selfplay
+	$(BIN)/figures learning-curves data/toy_text/runs
+
+test: .venv/.developer
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+gallery: .venv/.installed
+	$(BIN)/figures build
+	$(BIN)/python docs/write_commands.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/.developer: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev]"
+	touch $@ .venv/.installed

@@ -1,0 +1,59 @@
+"""`figures inspect` on synthetic event files, against TensorBoard's EventAccumulator and tbparse."""
+
+import os
+import random
+import shutil
+from functools import partial
+from pathlib import Path
+
+from tensorboard.compat.proto.summary_pb2 import Summary
+
+from benchmarks.measure import FIGURES, best, python, run, scratch
+from tests.support.events import value, write_events
+
+ACCUMULATOR = """
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+events = EventAccumulator("{}", size_guidance={{"scalars": 0, "tensors": 0}}).Reload()
+tags = events.Tags()
+assert sum(len(events.Scalars(t)) for t in tags["scalars"]) + sum(len(events.Tensors(t)) for t in tags["tensors"]) == 10**6
+"""
+TBPARSE = "import tbparse; assert len(tbparse.SummaryReader('simple').scalars) == 10**6"
+TAGS = [
+    f"{group}/{name}" for group in ("train", "eval") for name in ("reward", "loss", "entropy", "episode_length", "kl")
+]
+
+
+def write_scalars(folder: str, steps: int, kind: str) -> Path:
+    path, rng = Path(folder, "events.out.tfevents.1.host"), random.Random(0)
+    write_events(path, ((100 * step, [value(tag, rng.random(), kind)]) for step in range(steps) for tag in TAGS))
+    return path
+
+
+def inspect(folder: str, one_core: bool = True):
+    return run([*FIGURES, "inspect", folder], one_core=one_core)
+
+
+if __name__ == "__main__":
+    with scratch():
+        for kind in ("simple", "content"):
+            size = write_scalars(kind, 100_000, kind).stat().st_size
+            (ours,), peer = best(5, partial(inspect, kind)), run(python(ACCUMULATOR.format(kind)), one_core=True)
+            print(f"1M scalars, {kind}, {size >> 20} MB: ours {ours}; EventAccumulator {peer}")
+            print(f"  ratio: {peer.seconds / ours.seconds:.1f} (at least 15)", flush=True)
+        print(f"tbparse: {run(python(TBPARSE), one_core=True)}")
+        Path("tenfold").mkdir()
+        Path("tenfold/events.out.tfevents.1.host").write_bytes(next(Path("simple").iterdir()).read_bytes() * 10)
+        one, ten = best(3, partial(inspect, "simple"), partial(inspect, "tenfold"))
+        print(f"10M scalars: {ten}; {ten.seconds / one.seconds:.1f} times as long (at most 12)")
+        image = Summary.Value(tag="frame", image={"encoded_image_string": os.urandom(500_000)})
+        write_events(
+            "images/events.out.tfevents.1.host", ((s // 2, [image if s % 2 else value("r", s)]) for s in range(4000))
+        )
+        print(f"1 GB of images: {inspect('images')}")
+        small = write_scalars("many/0", 200, "simple")
+        for index in range(1, 1000):
+            shutil.copytree(small.parent, f"many/{index}")
+        single, both = best(3, partial(inspect, "many"), partial(inspect, "many", one_core=False))
+        print(
+            f"1,000 runs of 2,000 scalars: one core {single}; all cores {both}; gain {single.seconds / both.seconds:.2f}"
+        )

@@ -1,0 +1,66 @@
+"""Timing whole processes. All data in these benchmarks is synthetic unless a script says otherwise."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+FIGURES = [sys.executable, "-m", "figures"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+@contextlib.contextmanager
+def scratch() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        yield
+
+
+def python(program: str) -> list[str]:
+    return [sys.executable, "-c", program]
+
+
+def run(command: Sequence[object], *, one_core: bool = False, cache: str | None = None) -> Cost:
+    """Wall time and peak memory, through GNU time. The cache is cold unless one is named."""
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] * one_core
+    with tempfile.TemporaryDirectory() as cold:
+        usage = Path(cold, "usage")
+        started = time.perf_counter()
+        done = subprocess.run(
+            ["time", "-f", "%M", "-o", usage, *pinned, *map(str, command)],
+            env=os.environ | {"FIGURES_CACHE": cache or cold}, capture_output=True, text=True,
+        )  # fmt: skip
+        seconds = time.perf_counter() - started
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        return Cost(seconds, int(usage.read_text()) / 1024)
+
+
+def best(repeats: int, *measurements: Callable[[], Cost]) -> list[Cost]:
+    """The fastest of each, taken in turns so that a slow spell hits all alike."""
+    return [
+        min(costs) for costs in zip(*([measure() for measure in measurements] for _ in range(repeats)), strict=True)
+    ]
+
+
+def seconds_of(function: Callable[[], object], repeats: int = 3) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - started)
+    return min(times)

@@ -1,0 +1,99 @@
+import math
+
+import numpy as np
+import pytest
+
+from figures.builders.compare import Compare
+from tests.support.paths import read_csv, write
+from tests.support.wandb_offline import write_runs
+
+
+def run(tag, env, mean, result=None, host="host_a", **more):
+    summary = {"eval/mean": mean} | ({} if result is None else {"eval/result": result})
+    config = {"algo": "ppo", "env" if env == "Zero" else "env_id": env, "wandb_tags": [host, *tag.split()[1:]]}
+    return {"init": {"tags": tag.split()[:1], "config": config}, "summary": summary, **more}
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Synthetic summaries, written by the real library."""
+    return write_runs(
+        tmp_path_factory.mktemp("compare"),
+        [
+            *(run("old", "Negative", -200 + shift, 10 + shift) for shift in (-1, 0, 1)),
+            *(run("other new", "Negative", -100 + shift, result) for shift, result in ((-1, 5), (0, 7), (1, None))),
+            *(run("older", "Zero", shift) for shift in (-1, 1)),
+            *(run("new", "Zero", shift) for shift in (-51, -49)),
+            run("new", "Zero", 1e6, exit=1),
+            run("new", "Zero", 1e6, host="host_b"),
+            run("old new", "Zero", 1e6),
+            run("old", "Lonely", 1),
+        ],
+    )
+
+
+def test_hand_worked_comparison(runs, cli):
+    outcome = cli("compare", runs, "-c", "old", "older", "-e", "new", "-n", "host_a", "host_c", "--format", "png")
+    table = read_csv("output/compare-table.csv").set_index("env", drop=False)
+    assert table.loc["Negative", ["score", "eval/mean_mean", "eval/mean_median", "eval/result_mean"]].tolist() == [
+        0,
+        50,
+        50,
+        -40,
+    ]
+    assert table.loc["Zero", ["score", "control_runs", "experiment_runs"]].tolist() == [-1, 2, 2]
+    assert math.isnan(table.loc["Zero", "eval/mean_mean"])
+    assert (
+        table.iloc[-1][["algo", "score", "eval/mean_mean"]].tolist() == ["mean", -0.5, 50]
+        and "Total Score: -1" in outcome.out
+    )
+    verdicts = read_csv("output/compare-verdicts.csv")
+    assert list(verdicts["verdict"]) == ["better", "unclear", "worse"]
+    # Three comparisons, so t is the 1 - 0.05 / 6 quantile at 4 degrees of freedom; the error is sqrt(2 / 3).
+    assert verdicts["difference_high"][0] == pytest.approx(100 + 3.9608 * (2 / 3) ** 0.5, abs=1e-3)
+    for listed in (
+        "Unfinished runs",
+        "ppo/Lonely (no experiment run)",
+        "both tags",
+        "eval/result in ppo/Negative (1 of 3",
+    ):
+        assert listed in outcome.err
+
+
+def test_the_gate(runs, cli):
+    common = [
+        "--wandb-control-tag",
+        "old",
+        "older",
+        "--experiment",
+        "new",
+        "--host",
+        "host_a",
+        "--fail-on-regression",
+        "--format",
+        "png",
+    ]
+    assert "eval/mean in ppo/Zero" in cli("compare", runs, *common, status=1).err
+    cli("compare", runs, *common, "--exclude-envs", "Zero", "Lonely")
+    assert "Did you mean 'new'" in cli("compare", runs, "-c", "old", "-e", "neww", status=1).err
+
+
+def test_folders_stand_in_for_tags_and_curves_are_scored(cli):
+    for side, level in (("before", 4), ("after", 2)):
+        for seed in range(3):
+            write(f"{side}/seed{seed}.csv", f"step,loss\n1,9\n2,{level + seed / 100}\n")
+    for sides in (["before", "after"], ["-c", "before", "-e", "after"]):
+        cli("compare", *sides, "--metric", "loss", "--lower-is-better", "--format", "png")
+        (row,) = read_csv("output/compare.csv").itertuples()
+        assert (row.y, row.verdict, row.score) == (pytest.approx(-200 / 4.01), "better", 1)
+
+
+@pytest.mark.parametrize(("draw", "sizes"), [("normal", (3, 3)), ("exponential", (5, 5)), ("normal", (3, 8))])
+def test_one_distribution_is_rarely_called_worse(draw, sizes):
+    rng, compare = np.random.default_rng(0), Compare()
+
+    def any_worse():
+        samples = {("g", f"m{m}"): [list(getattr(rng, draw)(size=size)) for size in sizes] for m in range(4)}
+        return (compare.verdicts(samples)["verdict"] == "worse").any()
+
+    assert sum(any_worse() for _ in range(400)) / 400 <= 0.05

@@ -1,0 +1,71 @@
+import io
+import shutil
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+
+from tests.support.paths import read_csv, write
+
+HOSTILE = "<script>document.title='x'<"
+
+
+@pytest.fixture
+def runs():
+    """Synthetic runs of three experiments, of which ppo got worse."""
+    for side, drop in (("main", 0), ("branch", 5)):
+        for name in ("ppo", "ppo_large", HOSTILE):
+            for seed in range(3):
+                reward, extra = 10 + seed / 10 - drop * (name == "ppo"), "new" if drop else "loss"
+                rows = "".join(
+                    f"{step},1,{reward * step},{step + seed},{drop + seed / 9},{step}\n" for step in (1, 2, 3)
+                )
+                write(
+                    f"runs/{side}/{name}:{seed}/progress.csv",
+                    f"step,_hidden,reward/mean,a_loss,metric/kl,{extra}\n{rows}",
+                )
+    return "runs"
+
+
+def test_verdicts_direction_and_gate(runs, cli):
+    assert "Regression: reward/mean in ppo." in cli("report", runs, "--fail-on-regression", status=1).err
+    cli("report", "runs/main", "runs/branch", "--lower-is-better", "metric/*")
+    verdicts = read_csv("output/report-table.csv").set_index(["group", "metric"])
+    assert verdicts["verdict"]["ppo_large"].to_dict() == {"metric/kl": "worse", "reward/mean": "unclear"}
+    assert set(verdicts["control_runs"]) == {3} and "<script>" not in Path("output/report.md").read_text()
+    assert "nothing to judge" in cli("report", runs, "--metric", "new", "--fail-on-regression", status=1).err
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_in_a_real_browser(runs, cli):
+    from playwright.sync_api import sync_playwright
+
+    cli("report", runs)
+    address = Path("output/report.html").resolve().as_uri()
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: errors.append(message.text))
+        page.goto(address)
+        assert page.title() == "branch against main" and page.locator(".experiment h2").all_inner_texts() == [
+            HOSTILE,
+            "ppo",
+            "ppo_large",
+        ]
+        assert page.locator("#section-2 figcaption").all_inner_texts() == [
+            "metric/kl better", "reward/mean worse", "a_loss", "loss only in main", "new only in branch",
+        ]  # fmt: skip
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 15
+        page.fill("#filter", "LARGE reward")
+        assert page.locator("figure:visible").count() == page.locator(".experiment:visible").count() == 1
+        link = page.locator("figure:visible a").get_attribute("href")
+        assert list(read_csv(io.StringIO(unquote(link.partition(",")[2])))["y"]) == pytest.approx(
+            [10.1, 20.2, 30.3] * 2
+        )
+        page.fill("#filter", "")
+        page.set_viewport_size({"width": 360, "height": 700})
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert [url for url in requests if not url.startswith("data:")] == [address] and not errors
+        browser.close()

@@ -1,0 +1,167 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import figures
+from figures.builders.pipeline import computed
+from figures.builders.registry import load_builder
+from tests.support.paths import read_csv, said, write
+from tests.support.tex import needs_latex, typeset
+
+
+def numbers(name, *paths, **options):
+    """A builder's result, without drawing it."""
+    return computed(load_builder(name)(paths=paths, **options))
+
+
+def scores(**methods):
+    """Synthetic scores: for each method, a list of each task's runs."""
+    rows = [
+        (m, f"t{t}", s, x) for m, tasks in methods.items() for t, runs in enumerate(tasks) for s, x in enumerate(runs)
+    ]
+    return pd.DataFrame(rows, columns=["method", "task", "seed", "score"])
+
+
+def assert_matches(row, reference, digits):
+    assert row["y"] == pytest.approx(reference["value"], abs=0.51 * 10**-digits)
+    assert [row["low"], row["high"]] == pytest.approx(
+        reference["ci95"], abs=max(0.04 * np.ptp(reference["ci95"]), 0.008 * (digits == 6))
+    )
+
+
+def test_diamond(corpus, cli):
+    folder = corpus / "benchmarks/atari100k-diamond"
+    expected = json.loads((folder / "expected.json").read_text())
+    exact = ["--interval", "percentile", "--reps", 50_000, "--format", "png"]
+    for reference in ("atari", folder / "human_random.csv"):
+        cli("aggregate", folder / "scores.csv", "--normalize", reference, *exact)
+        drawn = read_csv("output/aggregate.csv").set_index("panel")
+        for name in ("median", "iqm", "mean", "optimality_gap"):
+            assert_matches(drawn.loc[name], expected["aggregates"]["DIAMOND"][name], 6)
+    assert drawn["y"][["mean", "iqm"]].round(2).tolist() == [1.46, 0.64]
+    cli("performance-profile", folder / "scores.csv", "--normalize", "atari", *exact)
+    profile = read_csv("output/performance-profile.csv").set_index("x")
+    for reference in expected["performance_profile"]:
+        assert_matches(profile.loc[reference["tau"]], reference, 6)
+
+
+def test_srsac(corpus):
+    from figures.parallel import sharing
+
+    folder = corpus / "benchmarks/srsac-dmc"
+    expected = json.loads((folder / "expected.json").read_text())
+    options = {"at": "500k", "interval": "percentile", "reps": 20_000}
+    with sharing():
+        for key in ("aggregates_15_tasks", "aggregates_22_tasks"):
+            result = numbers("aggregate", folder, gamma=1000, method=list(expected[key]), **options)
+            for row in result.estimates.to_dict("records"):
+                assert_matches(row, expected[key][row["series"]][row["panel"]], 4)
+        pairs = expected["probability_of_improvement_15_tasks"]
+        found = numbers(
+            "improvement", folder, pairs=[f"{pair['x']}:{pair['y']}" for pair in pairs], **options
+        ).estimates
+        for row, pair in zip(found.to_dict("records"), pairs, strict=True):
+            assert row["series"] == f"{pair['x']} > {pair['y']}"
+            assert_matches(row, pair, 6)
+        curves = numbers("sample-efficiency", folder, reps=100).estimates.set_index(["series", "x"])
+        assert curves.loc[("REDQ", 500_000), "y"] == pytest.approx(511.418) and curves.loc["REDQ"].index.max() == 1e6
+        result = numbers("aggregate", folder, reps=100)
+    assert (
+        "Budgets differ" in result.caption
+        and "REDQ 1,000,000" in said(result)
+        and "15 tasks that they share" in said(result)
+    )
+
+
+@pytest.mark.parametrize(
+    ("rule", "key"),
+    [("last", "last"), ("best", "best"), ("window:10", "last_10_points"), ("window:10%", "final_window")],
+)
+def test_dreamer_score_rules(corpus, rule, key):
+    folder = corpus / "benchmarks/dreamerv3"
+    expected = json.loads((folder / "expected.json").read_text())["mean_over_seeds_all_tasks"]
+    found = numbers("final-scores", folder, score=rule, at=400_000 if "%" in rule else None).estimates
+    whole = found[found["n"] == 5]
+    assert len(whole) >= (20 if "%" in rule else 26)
+    assert list(whole["y"]) == pytest.approx([expected[task][key] for task in whole["panel"]], abs=1e-6)
+
+
+def test_budget_rule_and_diverged_runs():
+    runs = {
+        "whole": [(0, 0), (50, 2), (100, 4), (150, 9)],
+        "close": [(0, 0), (98, 6)],
+        "short": [(0, 0), (97, 50)],
+        "nan": [(0, 1), (99, 1), (100, np.inf)],
+    }
+    table = pd.DataFrame(
+        [(name, *point) for name, points in runs.items() for point in points], columns=["run", "step", "return"]
+    )
+    result = numbers("final-scores", table.assign(method="a"), at=100)
+    assert (
+        result.estimates.loc[0, ["y", "n"]].tolist() == [5, 2] and "a/short" in said(result) and "a/nan" in said(result)
+    )
+    assert "last return, up to step 100" in result.caption
+    assert numbers("final-scores", table[:4], score="auc", at=100).estimates["y"][0] == 2
+    assert numbers("final-scores", table[:4], score="best", lower_is_better=True).estimates["y"][0] == 0
+
+
+def test_normalisations():
+    atari = pd.DataFrame(
+        {"task": ["Pong", "PongNoFrameskip-v4", "ALE/Pong-v5", "atari_pong"], "score": 14.6, "method": "a"}
+    )
+    assert list(numbers("final-scores", atari, normalize="atari").estimates["y"]) == [1] * 4
+    table = scores(a=[[-200, -200]], b=[[-150, -50]])
+    write("range.csv", "Task;Min;Max\nt0;-200;0\n")
+    for how, expected in (("a", [1, 1.5]), ("minmax", [0, 2 / 3]), ("range.csv", [0, 0.5])):
+        assert list(numbers("final-scores", table, normalize=how).estimates["y"]) == pytest.approx(expected)
+    with pytest.raises(figures.FiguresError, match="No reference scores for t0"):
+        numbers("aggregate", table, normalize="atari")
+
+
+@pytest.mark.parametrize("name", ["aggregate", "performance-profile", "improvement", "final-scores", "results-table"])
+def test_row_order_is_irrelevant_and_one_seed_has_no_interval(name):
+    rng = np.random.default_rng(0)
+    table = scores(a=[rng.normal(size=n) for n in (3, 5, 4)], b=rng.normal(size=(3, 4)))
+    first, second = (numbers(name, rows, reps=200).estimates for rows in (table, table.sample(frac=1, random_state=1)))
+    pd.testing.assert_frame_equal(first, second, check_exact=True)
+    single = numbers(name, table[table["seed"] == 0])
+    assert single.estimates["low"].isna().all() and "one seed per task" in said(single)
+
+
+def test_the_forest_shows_the_estimates():
+    output = figures.aggregate(scores(a=[[1, 2, 3]], b=[[4, 6, 8]]), panels="mean")
+    (axes,) = output.figure.axes
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["a", "b"]
+    for position, (bars, row) in enumerate(zip(axes.containers, output.estimates.itertuples(), strict=True)):
+        np.testing.assert_allclose(bars.lines[2][0].get_segments()[0], [[row.low, position], [row.high, position]])
+    dots = figures.final_scores(scores(a=[[3, 1, 2]])).figure.axes[0].lines[0]
+    assert list(dots.get_ydata()) == [1, 2, 3]
+
+
+def test_lower_is_better_turns_shares_round():
+    table = scores(a=[[1, 2]], b=[[2, 4]])
+    assert numbers("improvement", table, lower_is_better=True).estimates["y"][0] == 0.875
+    assert list(numbers("performance-profile", table, lower_is_better=True, thresholds=3).estimates["y"]) == [1, 0.5]
+
+
+def test_results_table_bolds_the_best_and_its_equals(cli):
+    scores(**{"best": [[10, 11, 12]], "near_it": [[8, 10, 12]], "=far|off": [[1, 2, 3]]}).to_csv(
+        "scores.csv", index=False
+    )
+    cli("results-table", "--lower-is-better", "scores.csv", "--name", "low")
+    cli("results-table", "scores.csv")
+    assert [cell.strip() for cell in Path("output/results-table-table.md").read_text().splitlines()[2].split("|")[1:-1]] == [
+        "t0", "2.0 ± 2.5", "**11.0 ± 2.5**", "**10.0 ± 5.0**",
+    ]  # fmt: skip
+    assert read_csv("output/low-table.csv").query("bold")["method"].tolist() == ["'=far|off"]
+
+
+@needs_latex
+def test_results_table_compiles():
+    table = scores(**{"a_b & 5%": [[1, 2], [3, 5]], "[é] $x$": [[2, 4], [-1, 0]]})
+    figures.results_table(table.replace({"t1": "[t]"}), out=".")
+    text = typeset(r"\input{results-table-table.tex}", r"\usepackage{booktabs}")
+    assert "a_b & 5%" in text and "[é] $x$" in text and "IQM" in text and "[t]" in text
