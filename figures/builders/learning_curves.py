@@ -175,15 +175,20 @@ class LearningCurves(RunSelection, FigureBuilder):
         return " ".join([*parts, *(remark for remark, applies in remarks.items() if applies)])
 
     def draw(self, result: Result, canvas: Canvas) -> None:
-        from figures.render.marks import bands, guide, line_width
+        from figures.render.marks import bands, crop_stray_bands, guide, line_width
         from figures.render.text import plain
         from figures.render.ticks import tidy_axis, time_unit
 
         panels, estimates = result.by_panel(), result.rows
         tasks, metrics = list(estimates["task"].unique()), list(estimates["metric"].unique())
         unit, size = time_unit(estimates["x"].max()) if self.x == "time" else ("", 1.0)
-        narrowest = 13.2 if len(panels) <= 8 else 10.5 if len(panels) <= 30 else 8.6
-        grid = canvas.panels(len(panels), narrowest=narrowest, sharex=self.share_x)
+        narrowest = 13.2 if len(panels) <= 8 else 10.5 if len(panels) <= 30 else 7.2
+        ends = [rows["x"].max() for rows in panels.values()]
+        one_axis = len(panels) > 12 and (self.share_x or min(ends) > 0.9 * max(ends))
+        grid = canvas.panels(len(panels), narrowest=narrowest, sharex=self.share_x or one_axis)
+        for axes in grid[: -canvas.columns] if one_axis else ():
+            axes.tick_params(labelbottom=False)
+        cropped = False
         singles = dict(list(result.extras["runs"].groupby("panel", observed=True))) if self.show_runs else {}
         first_of_metric: dict[str, Any] = {}
         for axes, (panel, rows) in zip(grid, panels.items(), strict=True):
@@ -206,8 +211,10 @@ class LearningCurves(RunSelection, FigureBuilder):
             if self.share_y and first_of_metric.setdefault(metric, axes) is not axes:
                 axes.sharey(first_of_metric[metric])
                 axes.autoscale(axis="y")
+            if not (self.share_y or self.show_runs or self.reference or self.ylim or self.yscale):
+                cropped |= crop_stray_bands(axes, rows)
         x_label = {"step": result.extras["step"], "time": f"Wall-clock time ({unit})"}.get(self.x) or metric_label(
             self.x
         )
         canvas.label_edges(x=plain(x_label), y=plain(metric_label(metrics[0])) if len(metrics) == 1 else "")
-        canvas.note(result.extras["note"])
+        canvas.note(result.extras["note"] + " Some are cut off by the axis." * cropped)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import Builder, FigureBuilder, Result
-from figures.errors import FiguresError, Notice, collecting, listing, notify, refuse_doubts
+from figures.errors import FiguresError, Notice, collecting, refuse_doubts
 from figures.files import write_all
 from figures.parallel import sharing
 from figures.render.looks import Looks
@@ -58,7 +58,7 @@ def _draw_part(part: Part, target: Figure | SubFigure, width: float, looks: Look
 def draw(page: Part, looks: Looks, panels: Sequence[Part] = ()) -> Figure:
     """One builder's figure, or with `panels`, those side by side on the page that `page` describes."""
     from figures.render.export import StyledFigure, drawing
-    from figures.render.page import AxisSettings, adjust, clipped_text, finish
+    from figures.render.page import AxisSettings, adjust, finish
     from figures.render.text import wrap
 
     builder, result = page
@@ -79,8 +79,6 @@ def draw(page: Part, looks: Looks, panels: Sequence[Part] = ()) -> Figure:
             canvases.append(canvas)
         height = inches(builder.height, "height") if builder.height else None
         finish(figure, canvases, style, title=builder.title, legend=builder.legend, height=height)
-        if clipped := clipped_text(figure):
-            notify(f"Text is clipped: {listing(map(repr, clipped), 4)}. Shorten it or enlarge the figure.")
     return figure
 
 
@@ -110,6 +108,8 @@ def draw_into(part: Part, target: Figure | SubFigure) -> Figure:
                 title_fontproperties=canvas.small_font,
             )  # fmt: skip
         settle(canvas)
+        for callback in canvas.after_layout:
+            callback()
     return root
 
 

@@ -98,7 +98,7 @@ class Speedup(SkillFigure):
         )
         note = f"Bands and bars: {words}; {span(map(len, runs.values()), 'run')} a species."
         caption = (
-            f"Speed-up is the {cost_label(usable[0])} that {baseline} needs to reach a skill, divided by what each species "
+            f"Speed-up is the {cost_label(usable[0])} that the baseline needs to reach a skill, divided by what each species "
             f"needs; overall, its geometric mean over the skills that both reach. Nothing is extrapolated. {note} "
             f"Rating error is not variation between training runs, which only repeats show. {skills.method}"
         ).strip()

@@ -115,7 +115,7 @@ class WinMatrix(Rating, FigureBuilder):
             ticks = np.arange(len(players))[::stride] + 0.5
             axes.set_xticks(ticks, labels[::stride], rotation=90)
             axes.set_yticks(*((ticks, labels[::stride]) if axes is grid[0] else ([],)))
-            axes.tick_params(length=0 if stride == 1 else None)
+            axes.tick_params(length=2 * (stride > 1))
         if np.isnan(scores).sum() > len(players):
             canvas.key("Never met", Patch(**_unmet(canvas)))
         canvas.note(

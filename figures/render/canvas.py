@@ -17,6 +17,8 @@ from figures.render.looks import Look, Looks
 from figures.render.text import plain
 from figures.render.ticks import tidy_axis
 
+_PAGE_HEIGHT = 7.8  # inches that a grid can take and still leave room for a legend and a caption
+
 
 @dataclass
 class Canvas:
@@ -70,6 +72,7 @@ class Canvas:
         self.columns = columns = min(columns, count)
         rows = math.ceil(count / columns)
         natural = min(max(self.width / columns * 0.72 / self.em, 13 if rows < 3 else 7.5), 18 if rows == 1 else 15)
+        natural = min(natural, max(_PAGE_HEIGHT / rows / self.em, 5.8))
         self.height = rows * (height or natural) * self.em
         grid = self.figure.add_gridspec(rows, columns)
         for index in range(count):

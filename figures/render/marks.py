@@ -93,6 +93,18 @@ def bands(canvas: Canvas, axes: Axes, rows: pd.DataFrame, *, x_unit: float = 1.0
             axes.fill_between(x, own["low"], own["high"], color=style["color"], alpha=opacity, linewidth=0)
 
 
+def crop_stray_bands(axes: Axes, rows: pd.DataFrame) -> bool:
+    """Keep a few very wide intervals, as where two runs remain, from flattening every line. Says whether it did."""
+    if rows["low"].count() < 20:
+        return False
+    low, high = min(rows["y"].min(), rows["low"].quantile(0.05)), max(rows["y"].max(), rows["high"].quantile(0.95))
+    room = 0.15 * (high - low)
+    if rows["high"].max() - rows["low"].min() <= 1.7 * (high - low) or not room:
+        return False
+    axes.set_ylim(low - room, high + room)
+    return True
+
+
 def name_rows(axes: Axes, labels: Sequence[str]) -> None:
     """Make the vertical axis a list, top to bottom."""
     axes.set_yticks(range(len(labels)), labels)

@@ -16,8 +16,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
+from matplotlib.ticker import FixedLocator, MaxNLocator
 
-from figures.errors import notify
+from figures.errors import listing, notify
 from figures.render.canvas import Canvas
 from figures.render.styles import LARGEST_SIDE, Style
 from figures.render.text import balanced, notice_missing_glyphs, text_width, wrap, wrapped
@@ -95,7 +96,7 @@ def wrap_labels(canvas: Canvas) -> None:
     rows = math.ceil(len(canvas.axes) / canvas.columns) or 1
     room = canvas.width / canvas.columns - 2.2 * canvas.em
     for axes in canvas.axes:
-        wrap(axes.title, room)
+        wrap(axes.title, room + 1.8 * canvas.em * (canvas.columns > 3))
         wrap(axes.xaxis.label, room)
         wrap(axes.yaxis.label, max(canvas.height / rows - 2 * canvas.em, 5 * canvas.em))
 
@@ -144,11 +145,20 @@ def finish(
         canvas.width *= 1 - side_width / width
         canvas.height = top - bottom
         wrap_labels(canvas)
-    _lay_out(figure, (0, bottom / total, 1 - side_width / width, max(top - bottom, 0.01) / total))
+    rect = (0, bottom / total, 1 - side_width / width, max(top - bottom, 0.01) / total)
+    _lay_out(figure, canvases, rect)
+    if clipped_text(figure):
+        # Ticks follow the panels' size, so the last pass may have brought new ones. Pin them, and make room.
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            if isinstance(axis.get_major_locator(), MaxNLocator):
+                axis.set_major_locator(FixedLocator(list(axis.get_majorticklocs())))
+        _lay_out(figure, canvases, rect)
+        if clipped := clipped_text(figure):
+            notify(f"Text is clipped: {listing(map(repr, clipped), 4)}. Shorten it or enlarge the figure.")
     for artist in [*heights, *filter(None, [side])]:
         artist.set_in_layout(True)
-    for canvas in canvases:
-        settle(canvas)
+    for callback in (callback for canvas in canvases for callback in canvas.after_layout):
+        callback()
     notice_missing_glyphs(figure.findobj(Text))
 
 
@@ -158,8 +168,6 @@ def settle(canvas: Canvas) -> None:
         thin_crowded_ticks(axes)
         _keep_inside(canvas, axes.title, axes)
         _keep_inside(canvas, axes.xaxis.label, axes)
-    for callback in canvas.after_layout:
-        callback()
 
 
 def _keep_inside(canvas: Canvas, text: Text, axes: Any) -> None:
@@ -171,12 +179,14 @@ def _keep_inside(canvas: Canvas, text: Text, axes: Any) -> None:
         text.set_x(0.5 - excess / box.width)
 
 
-def _lay_out(figure: Figure, rect: tuple[float, float, float, float]) -> None:
+def _lay_out(figure: Figure, canvases: Sequence[Canvas], rect: tuple[float, float, float, float]) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         ConstrainedLayoutEngine(w_pad=_PAD * 1.3, h_pad=_PAD, rect=rect).execute(figure)
     if any("constrained_layout not applied" in str(warning.message) for warning in caught):
         notify("The figure is too small for its labels, so they may overlap. Raise --width or --height.")
+    for canvas in canvases:
+        settle(canvas)
 
 
 def clipped_text(figure: Figure) -> list[str]:
@@ -187,6 +197,7 @@ def clipped_text(figure: Figure) -> list[str]:
             axes.get_tightbbox()  # an inset only takes its place when it is measured or drawn
         for axis in (axes.xaxis, axes.yaxis):
             low, high = sorted(axis.get_view_interval())
+            axis.get_majorticklabels()  # brings the ticks up to date
             ticks = [*axis.majorTicks, *axis.minorTicks]
             shown = len(axis.get_majorticklocs()) if axes.axison and axis.get_visible() else 0
             for index, tick in enumerate(ticks):

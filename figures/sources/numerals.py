@@ -23,9 +23,9 @@ def _plain(cell: str) -> str:
     return _SPACED_GROUPS.sub("", text)
 
 
-def is_ambiguous(cell: str) -> bool:
+def is_ambiguous(cell: str, marks: str) -> bool:
     """`1,234` is a thousand in one country and a bit over one in the next."""
-    return "," in cell and _EITHER.fullmatch(_plain(cell)) is not None
+    return any(mark in cell for mark in marks) and _EITHER.fullmatch(_plain(cell)) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -35,6 +35,7 @@ class Sheet:
     origin: str
     frame: pd.DataFrame
     unit: str = "line"
+    continental: bool = False  # saved with semicolons, so a point may separate thousands
     _by_folded: dict[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -95,10 +96,10 @@ class Sheet:
         codes, cells = pd.factorize(self.frame[column])
         names = [_as_text(cell) for cell in cells] + [""]
         distinct = {name: index for index, name in enumerate(dict.fromkeys(names))}
-        result = pd.Categorical.from_codes(np.array([distinct[name] for name in names])[codes], list(distinct))
+        result = pd.Categorical.from_codes(np.array([distinct[name] for name in names], "int32")[codes], list(distinct))
         if required:
             self.refuse(result == "", column, "the cell is empty. Fill it in or remove the row.")
-        return result.remove_unused_categories()
+        return used_only(result)
 
     def names(self, column: str, *, required: bool = False) -> pd.Categorical:
         """Text that groups rows, with a notice when two groups look like one name typed twice."""
@@ -106,7 +107,7 @@ class Sheet:
         notice_lookalikes(result.categories, f"{self.origin}, column {column!r}")
         return result
 
-    def parse(self, column: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def parse(self, column: str, *, whole: bool = False) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
         """A column's values, NaN where blank, and which cells are not numbers."""
         values = self.frame[column]
         if pd.api.types.is_numeric_dtype(values.dtype):
@@ -114,18 +115,20 @@ class Sheet:
         codes, distinct = pd.factorize(values.astype(str).where(values.notna(), ""))
         cells = list(distinct)
         mark = decimal_mark(cells) or self._decimal_mark
+        if mark is None and whole:  # in a count, three digits after a mark are thousands
+            mark = "," if any(is_ambiguous(cell, ".") for cell in cells) else "."
         if mark is None:
             self.refuse(
-                np.array([is_ambiguous(cell) for cell in cells], bool)[codes],
+                np.array([is_ambiguous(cell, ",." if self.continental else ",") for cell in cells], bool)[codes],
                 column,
-                "{} could have a decimal comma or a thousands separator. Save it without separators, as 1234 or 1.234.",
+                "{} could have a decimal mark or a thousands separator. Write it as 1234, or as 1.2340.",
             )
         parsed = [parse_number(cell, mark or ".") for cell in cells]
         bad = np.array([value is None for value in parsed], bool)
         return np.array(parsed, dtype="float64")[codes], bad[codes]
 
     def numbers(self, column: str, *, required: bool = False, whole: bool = False) -> NDArray[np.float64]:
-        values, bad = self.parse(column)
+        values, bad = self.parse(column, whole=whole)
         self.refuse(bad, column, "{} is not a number. Correct the cell or remove the row.")
         if required:
             self.refuse(~np.isfinite(values), column, "a finite number is needed. Fill it in or remove the row.")
@@ -168,6 +171,14 @@ class Sheet:
             problem = f"an earlier row has the same {listing(schema.key)}. Remove one of the two."
             self.refuse(table.duplicated(list(schema.key)), self.need(schema.key[-1]), problem)
         return table
+
+
+def used_only(names: pd.Categorical) -> pd.Categorical:
+    """Without unused categories. pandas' own way sorts every row."""
+    used = np.bincount(names.codes, minlength=len(names.categories)) > 0
+    return (
+        names if used.all() else pd.Categorical.from_codes((np.cumsum(used) - 1)[names.codes], names.categories[used])
+    )
 
 
 def notice_lookalikes(names: Iterable[str], place: str) -> None:
@@ -226,14 +237,15 @@ def read_sheet(
         body = body[: -len(last)]
     frame = _parse(path, body, header, names, text_columns, live)
     unnamed = [name for name, given in zip(names, header.names, strict=True) if not given]
-    return Sheet(str(path), _without_totals(path, frame.drop(columns=[n for n in unnamed if frame[n].isna().all()])))
+    frame = _without_totals(path, frame.drop(columns=[name for name in unnamed if frame[name].isna().all()]))
+    return Sheet(str(path), frame, continental=header.separator == ";")
 
 
 def _parse(
     path: Path, body: str, header: Header, names: list[str], text_columns: Collection[str], live: bool
 ) -> pd.DataFrame:
     # With commas inside numbers, `1.000` may be a thousand, so the fast float parser must not see it.
-    local = header.separator != "," and re.search(r"\d,\d", body) is not None
+    local = header.separator == ";" or (header.separator != "," and re.search(r"\d,\d", body) is not None)
     if "\0" in body:
         body = body.replace("\0", "")
     spare = "\0spare"  # catches one cell too many, which pandas would otherwise drop or take as an index

@@ -15,6 +15,7 @@ from figures.stats.centers import Floats
 ELO_PER_LOGIT = 400 / math.log(10)
 Indices = NDArray[np.int64]
 _MAX_ITERATIONS = 200
+_TOLERANCE = 1e-4  # logits; the last step is still taken, which squares the error
 
 
 @dataclass(frozen=True)
@@ -140,18 +141,20 @@ def fit(pairs: Pairings, prior: float, *, first_move: bool = False, anchor: int 
     from scipy.linalg import lapack
 
     pairs = pairs if first_move else pairs.either_side()
-    likelihood, parameters = _Likelihood(pairs, prior, first_move), np.zeros(pairs.players + 1)
+    likelihood, lost = _Likelihood(pairs, prior, first_move), pairs.games - pairs.points
+    odds = (pairs.by_player(pairs.points, lost) + 1) / (pairs.by_player(lost, pairs.points) + 1)
+    parameters = np.r_[np.log(odds / odds[0]), 0]
     value = likelihood.value(parameters)
     for _ in range(_MAX_ITERATIONS):
         gradient, information = likelihood.derivatives(parameters)
         factor, failed = lapack.dpotrf(information.T, lower=True, overwrite_a=True)
         step = lapack.dpotrs(factor, gradient, lower=True)[0]
-        if failed or np.abs(step).max() < 1e-7:
+        if failed or np.abs(step).max() < _TOLERANCE:
             break
         while (trial := likelihood.value(parameters + step)) < value - 1e-12 * abs(value):
             step /= 2
         parameters, value = parameters + step, trial
-    if failed or np.abs(step).max() >= 1e-7 or abs(parameters[-1]) > 15:
+    if failed or np.abs(step).max() >= _TOLERANCE or abs(parameters[-1]) > 15:
         raise FiguresError("The games are too one-sided for finite ratings. Raise --prior, or leave --first-move out.")
     chance = likelihood.chances(parameters)
     # A game's score varies by p(1-p) less a quarter of the chance of a draw. One imaginary decisive game keeps this above 0.

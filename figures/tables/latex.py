@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from figures.tables.table import Table
+from figures.tables.table import Table, written
 
 _SIGNS = {
     **{sign: "\\" + sign for sign in "&%$#_{}"},
@@ -58,7 +58,8 @@ def latex_table(table: Table) -> str:
     """A booktabs tabular, without a float around it."""
 
     def line(cells: list[str], row: int) -> str:
-        shown = (rf"\textbf{{{escape(c)}}}" if (row, at) in table.bold else escape(c) for at, c in enumerate(cells))
+        texts = (written(cell, escape) for cell in cells)
+        shown = (rf"\textbf{{{text}}}" if (row, at) in table.bold else text for at, text in enumerate(texts))
         return " & ".join(shown) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs}."]

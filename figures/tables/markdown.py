@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from figures.tables.table import Table
+from figures.tables.table import Table, written
 
 # An underscore inside a word is already literal, and names are full of them.
 _ACTIVE = re.compile(r"[\\`*|~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])|\[(?![−\d?])|^[#+>-](?=\s)|@(?=\w)")
@@ -17,10 +17,10 @@ def escape(text: str) -> str:
 
 
 def markdown_table(table: Table) -> str:
-    cells = [[escape(cell) for cell in table.header]] + [
-        [f"**{escape(cell)}**" if (row, column) in table.bold else escape(cell) for column, cell in enumerate(values)]
-        for row, values in enumerate(table.rows)
-    ]
+    cells = [[written(cell, escape) for cell in row] for row in (table.header, *table.rows)]
+    for row, column in table.bold:
+        if row < len(table.rows):
+            cells[row + 1][column] = f"**{cells[row + 1][column]}**"
     widths = [min(40, max(3, *(len(row[column]) for row in cells))) for column in range(len(table.header))]
 
     def line(row: list[str]) -> str:

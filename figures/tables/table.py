@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Typed(str):
+    """A label that the author typed, in which $math$ is meant."""
+
+
+def written(cell: str, escape: Callable[[str], str]) -> str:
+    """A cell in a markup language: all escaped, except an author's math."""
+    pieces = re.split(r"(\s*(?<!\\)\$[^$|\n]+\$\s*)", cell) if isinstance(cell, Typed) else [cell]
+    return "".join(piece if index % 2 else escape(piece) for index, piece in enumerate(pieces))
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ class Table:
 
     def relabelled(self, label: Callable[[str], str | None]) -> Table:
         def named(cells: list[str], limit: int) -> list[str]:
-            return [(label(cell) or cell) if index < limit else cell for index, cell in enumerate(cells)]
+            return [Typed(own) if index < limit and (own := label(cell)) else cell for index, cell in enumerate(cells)]
 
         return replace(
             self, header=named(self.header, len(self.header)), rows=[named(row, self.text_columns) for row in self.rows]

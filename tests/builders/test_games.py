@@ -126,3 +126,9 @@ def test_any_trainers_costs_and_a_planted_speedup(cli):
     assert list(found.query("panel == 'per_doubling'")["y"]) == pytest.approx([100, 100], rel=0.03)
     beyond = found.query("panel == 'speedup'").iloc[-1]
     assert np.isnan(beyond["y"]) and beyond["interval"].startswith("not reached")
+
+
+def test_a_large_win_matrix_gives_its_counts_a_map_of_their_own():
+    output = figures.win_matrix(played(np.linspace(0, 3, 200), 20_000, np.random.default_rng(0)))
+    scores, counts = output.figure.axes
+    assert counts.collections[0].get_array().sum() == 40_000 and not scores.texts and not output.notices

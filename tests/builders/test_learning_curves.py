@@ -109,7 +109,7 @@ def test_million_points_keep_their_spike_in_a_small_pdf(offset):
         ("tb-tf2", {}, 1, 1),
         ("tb-tianshou", {}, 1, 7),
         ("tb-ui-csv", {"pattern": "{method}_{metric}.csv", "metric": "avg_reward"}, 1, 5),
-        ("wandb-ui-csv", {}, 1, 6),
+        ("wandb-ui-csv", {}, 1, 8),
     ],
 )
 def test_every_corpus_set_draws(corpus, name, options, panels, series):
@@ -141,3 +141,15 @@ def test_merge_seeds_writes_tianshous_files_and_follows_growth(cli):
     assert list(read_csv("ppo/test_reward_2seeds.csv")["reward"]) == [0, 2.1173, 3]
     assert list(figures.learning_curves("ppo", metric="test/rew*").estimates["n"]) == [2, 2, 2]
     assert list(figures.learning_curves("ppo/test_reward_2seeds.csv").estimates["n"]) == [2, 2, 2]
+
+
+def test_one_huge_band_does_not_flatten_the_line_and_the_figure_says_so():
+    steps = np.arange(100.0)
+    figure = figures.learning_curves(table((steps, steps), (steps, np.where(steps == 50, 110, steps + 1)))).figure
+    assert -40 < figure.axes[0].get_ylim()[0] < 0 and any("off the axis" in text.get_text() for text in figure.texts)
+
+
+def test_57_tasks_fit_on_a_page():
+    tasks = pd.concat(THREE.assign(task=f"Task{number}") for number in range(57))
+    output = figures.learning_curves(tasks, style="neurips")
+    assert len(output.figure.axes) == 57 and output.figure.get_figheight() < 8.6 and not output.notices

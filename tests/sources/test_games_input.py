@@ -79,3 +79,9 @@ def test_pgn_is_read_from_its_tags_alone(played, line_end, encoding, between_tag
     content = text.replace("\n", line_end).encode(encoding)
     expected = [[*names[:2], *SCORES[result]] for names, result, _ in played if SCORES[result]]
     assert games(gzip.compress(content) if zipped else content) == expected
+
+
+@pytest.mark.parametrize("row", ['a,b,"2,000",1', "a;b;2.000;1"])
+def test_counts_may_have_thousands_separators(row):
+    header = "first,second,wins,losses".replace(",", row[1])
+    assert games(f"{header}\n{row}\n") == [["a", "b", 2000, 0, 1]]

@@ -140,7 +140,7 @@ def test_the_fast_decoder_does_the_work(monkeypatch):
     write_events("events", [(step, [value(f"tag{step % 10}", step, "content")]) for step in range(5000)])
     calls = []
     monkeypatch.setattr(scalars, "decode_event", lambda data, real=scalars.decode_event: calls.append(1) or real(data))
-    assert sum(map(len, read_events(Path("events")).curves.values())) == 5000 and len(calls) < 20
+    assert sum(map(len, read_events(Path("events")).curves.values())) == 5000 and len(calls) < 40
 
 
 def test_a_false_length_is_damage_not_an_allocation():

@@ -74,7 +74,7 @@ def read_games(sources: Sequence[Any], columns: Columns = (), *, ordered: bool =
 
     from figures.schema import joined
     from figures.sources.games.table import games_of
-    from figures.sources.sheet import Sheet, notice_lookalikes
+    from figures.sources.sheet import Sheet, notice_lookalikes, used_only
 
     if address := next((source for source in sources if isinstance(source, str)), None):
         raise FiguresError(f"{address} is not a file. Name a PGN file, or a table such as first,second,result.")
@@ -90,9 +90,9 @@ def read_games(sources: Sequence[Any], columns: Columns = (), *, ordered: bool =
     games, origin = joined("games", parts), listing(files or ["the DataFrame"], 3)
 
     def with_shared_players(table: pd.DataFrame) -> pd.DataFrame:
-        sides = {side: table[side].cat.remove_unused_categories() for side in ("first", "second")}
-        players = sorted({name for side in sides.values() for name in side.cat.categories}, key=natural_key)
-        return table.assign(**{name: side.cat.set_categories(pd.Index(players)) for name, side in sides.items()})
+        sides = {side: used_only(table[side].array) for side in ("first", "second")}
+        players = sorted({name for side in sides.values() for name in side.categories}, key=natural_key)
+        return table.assign(**{name: side.set_categories(pd.Index(players)) for name, side in sides.items()})
 
     games = with_shared_players(games)
     if (alone := games["first"].cat.codes == games["second"].cat.codes).any():

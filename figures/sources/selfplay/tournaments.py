@@ -126,7 +126,7 @@ def environments_fitting(store: Store, entries: dict[str, list[Entry]]) -> list[
 def placed(
     store: Store, name: str, entries: dict[str, list[Entry]], environment: str | None, path: Path | None
 ) -> Tournament:
-    place = path or f"{store.origin}, tournament {name!r}"
+    place = path or (f"The tournament {name!r}" if name else "The ratings table")
     if environment is None:
         fitting = environments_fitting(store, entries)
         if len(fitting) > 1:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from figures.errors import FiguresError
-from figures.files import read_json
+from figures.files import read_json, wide_encoding
 from figures.sources.games.columns import names_games
 from figures.sources.header import fold, head_text, read_head
 from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names
@@ -32,8 +32,12 @@ def is_table_name(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
 
 
+def _is_json_lines(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+
+
 def column_names(path: Path, head: bytes) -> frozenset[str]:
-    row = first_object(head)
+    row = first_object(head[max(0, head.find(b"{")) :] if _is_json_lines(path) and not wide_encoding(head) else head)
     if row is None:
         return folded_names(head)
     text = head_text(head).strip()
@@ -78,7 +82,7 @@ def _open(path: Path, chosen: Mapping[str, str], notes: Run) -> Sheet:
             raise FiguresError(f"{path}: Parquet needs the extra. Install it with `pip install pyarrow`.") from error
         except ValueError as error:
             raise FiguresError(f"{path}: damaged Parquet ({error}). Write it again.") from error
-    opening = head_text(head).lstrip()[:1]
+    opening = "{" if _is_json_lines(path) else head_text(head).lstrip()[:1]
     if opening not in ("{", "["):
         named = [fold(name) for role, name in chosen.items() if role in (*IDENTITY, "metric")]
         texts = [*named, *(name for role in (*IDENTITY, "metric") for name in USUAL[role])]

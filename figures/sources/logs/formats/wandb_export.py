@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from figures.sources.logs.columns import header_of
+from figures.sources.logs.naming import guess
 from figures.sources.logs.run import Run
 
 _TWINS = ("__MIN", "__MAX")
@@ -33,6 +34,8 @@ def read(path: Path) -> list[Run]:
         run = runs.setdefault(title, Run(title, title=title, step_name=axis))
         filled = sheet.filled(column)
         run.add(metric, steps[filled], sheet.numbers(column)[filled])
+        if not guess(title).seed and ": " not in title:
+            run.method = title  # names that differ only in a timestamp need not be seeds of one method
         if ": " in title and not run.method:
             run.method = title.partition(": ")[2]
             run.note("grouped", "the export holds the group's average, not its runs, so it has no band")

@@ -17,6 +17,7 @@ from figures.sources.logs.tfevents.records import FOOTER, HEADER, Records
 WINDOW_BYTES = 2 << 20
 _WORTH_VECTORISING = 8  # rows
 _FRUITLESS_TEMPLATES = 8
+_STREAK = 10
 
 
 class _Reader:
@@ -105,10 +106,14 @@ def read_events(path: Path, *, vectorise: bool = True) -> Run:
     with path.open("rb") as stream:
         records = Records(stream)
         reader = _Reader(records)
-        offset = 0
+        offset = short_records = 0
         while offset < records.size:
-            fast = vectorise and reader.started is not None and records.size - offset > 4096
-            offset = reader.read_window(offset) if fast else reader.read_one(offset)
+            # Searching a window only pays where short records come in streaks, not between images.
+            if vectorise and short_records >= _STREAK and records.size - offset > 4096:
+                offset, short_records = reader.read_window(offset), 0
+            else:
+                offset, before = reader.read_one(offset), offset
+                short_records = short_records + 1 if offset - before < 1 << 16 else 0
     run = Run(curves=reader.curves(), started=reader.started)
     if records.damaged_at:
         places = counted(len(records.damaged_at), "place")

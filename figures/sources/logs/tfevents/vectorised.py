@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from google_crc32c import value as crc32c
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from figures.sources.logs.tfevents.event import Event
@@ -41,7 +40,8 @@ def by_length(starts: Offsets, lengths: Offsets) -> Iterator[tuple[int, Offsets]
 
 
 def payload_matrix(window: Bytes, starts: Offsets, width: int) -> Bytes:
-    return sliding_window_view(window, width)[starts + HEADER]
+    rows: Bytes = np.ndarray((len(window) - width + 1, width), "uint8", window, strides=(1, 1))
+    return rows[starts + HEADER]
 
 
 def sound_records(window: Bytes) -> tuple[Offsets, Offsets]:
