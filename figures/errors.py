@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -75,7 +77,12 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror or error}. Check the path, its permissions and the free space."
-    return f"unexpected {type(error).__name__}: {error}. Run again with --debug to see where."
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = (os.path.dirname(__file__), sys.prefix, sys.base_prefix, "<")
+    theirs = [f"{frame.filename}, line {frame.lineno}: " for frame in frames if not frame.filename.startswith(ours)]
+    return f"{''.join(theirs[-1:])}unexpected {type(error).__name__}: {error}. Run again with --debug to see where."
 
 
 def listing(names: Iterable[object], limit: int = 10) -> str:
@@ -105,3 +112,8 @@ def unknown(kind: str, value: object, choices: Iterable[str], where: object = ""
     hint = f" Did you mean {' or '.join(repr(name) for name in near)}?" if near else ""
     place = f"{where}: " if where else ""
     return FiguresError(f"{place}unknown {kind} {str(value)!r}.{hint} Choices: {listing(options, 30)}.")
+
+
+def doubts_so_far() -> str:
+    """The doubtful notices, for the end of an error that they explain."""
+    return "".join(f" {notice}" for notice in notices_so_far() if notice.doubtful)

@@ -18,7 +18,7 @@ _CALL_HELP = """
 out: Also write the files into this folder.
 name: Their base name.
 strict: Raise on dropped or doubtful data.
-into: A matplotlib figure or subfigure to draw on."""
+into: A matplotlib figure or subfigure to draw on, or axes to take the place of."""
 
 
 @functools.cache

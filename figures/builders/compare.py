@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import FigureBuilder, Result
-from figures.builders.logs import tags_of
 from figures.builders.options import option
 from figures.builders.sides import SIDES, UNNAMED, Sides, TwoSided
 from figures.builders.verdict_table import verdict_table
-from figures.errors import FiguresError, listing, notices_so_far, notify, span
+from figures.errors import FiguresError, doubts_so_far, listing, notify, span
 from figures.sources.logs.run import NO_TASK, Run
+from figures.tables.markdown import markdown_table
 from figures.tables.rounding import fixed
 from figures.tables.table import Table
 
@@ -64,10 +64,10 @@ class Compare(TwoSided, FigureBuilder):
             for run in runs
             if run.task not in self.exclude_envs
             and (not self.envs or run.task in self.envs)
-            and (not self.host or tags_of(run) & set(self.host))
+            and (not self.host or run.all_tags & set(self.host))
         ]
         if not kept:
-            tags = listing(sorted({tag for run in runs for tag in tags_of(run)}))
+            tags = listing(sorted({tag for run in runs for tag in run.all_tags}))
             raise FiguresError(f"No run passes --host, --envs and --exclude-envs. The runs' tags are: {tags}.")
         return kept
 
@@ -86,7 +86,7 @@ class Compare(TwoSided, FigureBuilder):
     def _data(self) -> tuple[Sides, list[str], bool]:
         sides = self.sides()
         if not any(run.metrics for runs in sides.values() for run in runs):
-            raise FiguresError(f"There is nothing to judge: no finished run has numbers. {listing(notices_so_far())}")
+            raise FiguresError(f"There is nothing to judge: no finished run has numbers.{doubts_so_far()}")
         metrics, from_summary = self._metrics([run for runs in sides.values() for run in runs])
         wanted = {metric: [metric] for metric in metrics}
         return {side: self.with_metrics(runs, wanted) for side, runs in sides.items()}, metrics, from_summary
@@ -97,7 +97,6 @@ class Compare(TwoSided, FigureBuilder):
 
     def compute(self) -> Result:
         from figures.schema import typed
-        from figures.tables.markdown import markdown_table
 
         sides, metrics, from_summary = self._data()
         groups = {name: own for name, own in self.grouped(sides, _group).items() if all(own.values())}
@@ -119,9 +118,7 @@ class Compare(TwoSided, FigureBuilder):
             notify(f"Missing metrics: {listing(gaps, 20)}.")
         verdicts = self.verdicts(samples)
         if verdicts.empty:
-            raise FiguresError(
-                f"There is nothing to judge: no group has a metric on both sides. {listing(notices_so_far())}"
-            )
+            raise FiguresError(f"There is nothing to judge: no group has a metric on both sides.{doubts_so_far()}")
         words, labels = self.interval_words(verdicts), self.side_labels()
         drawn = {
             "metric": "panel",
@@ -144,7 +141,7 @@ class Compare(TwoSided, FigureBuilder):
         table, details = _score_table(verdicts, groups, metrics), verdict_table(verdicts, words)
         return Result(
             typed("estimates", estimates), caption, {"table": table, "verdicts": details}, series=[],
-            summary=f"**{table.note}**\n\n{markdown_table(replace(table, note=''))}\n{markdown_table(details)}",
+            summary=_printed(table, details),
             failure=self.gate(verdicts), extras={"note": note},
         )  # fmt: skip
 
@@ -169,7 +166,7 @@ class Compare(TwoSided, FigureBuilder):
                 position = groups.index(row.series)
                 if math.isnan(row.y):
                     axes.text(
-                        0.5, position, f"control is 0; {row.verdict}", transform=axes.get_yaxis_transform(), ha="center",
+                        0.5, position, "diverged" if row.diverged_runs else f"control is 0; {row.verdict}", transform=axes.get_yaxis_transform(), ha="center",
                         va="center", fontproperties=canvas.small_font, bbox={"fc": canvas.background, "lw": 0, "pad": 0},
                     )  # fmt: skip
                 else:
@@ -180,6 +177,11 @@ class Compare(TwoSided, FigureBuilder):
                 canvas.key(verdict.capitalize(), Line2D([], [], color=colors[verdict], marker=marker))
         canvas.label_edges(x="Change in the mean (%)")
         canvas.note(result.extras["note"])
+
+
+def _printed(scores: Table, verdicts: Table) -> str:
+    lead = f"**{scores.note}** (it counts directions; the verdicts weigh the evidence). Changes are in %."
+    return "\n".join([lead, "", markdown_table(replace(scores, note="")), markdown_table(verdicts)])
 
 
 def _summary(run: Run, metric: str) -> float:

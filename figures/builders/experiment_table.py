@@ -244,7 +244,7 @@ class ExperimentTable(FigureBuilder):
                     axes.text(
                         0.02,
                         position,
-                        "not run",
+                        "no result",
                         transform=axes.get_yaxis_transform(),
                         va="center",
                         fontproperties=canvas.small_font,

@@ -65,15 +65,16 @@ class FinalScores(ScoreBuilder, FigureBuilder):
         dots = dict(list(result.extras["runs"].groupby(["panel", "series"])["y"]))
         grid = canvas.panels(len(panels), narrowest=max(8.6, 4 + 1.4 * len(methods)))
         for axes, (task, rows) in zip(grid, panels.items(), strict=True):
+            present = [method for method in methods if (task, method) in dots]
             for method, own in rows.groupby("series", observed=True):
-                style, position = series_style(canvas, method, line=False), methods.index(method)
+                style, position = series_style(canvas, method, line=False), present.index(method)
                 values = np.sort(dots[task, method])
                 # Neighbours in score step sideways in turn, so that equal scores stay visible.
                 sideways = position - 0.2 + 0.07 * (np.arange(len(values)) * 2 % 5 - 2) * (len(values) > 1)
                 axes.plot(sideways, values, "o", color=style["color"], alpha=0.5, markersize=marker_size(0.65), mew=0)
                 reach = None if own["low"].isna().all() else reach_of(own)
                 axes.errorbar([position + 0.17], own["y"], reach, elinewidth=line_width(0.9), **style)
-            axes.set(xticks=[], xlim=(-0.6, len(methods) - 0.5), title="" if task == NO_TASK else plain(task))
+            axes.set(xticks=[], xlim=(-0.6, len(present) - 0.5), title="" if task == NO_TASK else plain(task))
             if len(panels) > 12:
                 axes.title.set_fontsize(canvas.small_font.get_size())
         canvas.label_edges(y=plain(result.extras["label"]))

@@ -122,7 +122,7 @@ class LearningCurves(RunSelection, FigureBuilder):
             if self.show_runs:
                 singles.append(estimator.single_runs(lines, max(100, ALL_POINTS_UP_TO // len(runs))).assign(**labels))
         estimator.report()
-        counts = span(map(len, series.values()), "run")
+        counts = span([*map(len, series.values()), *(frame["n"].min() for frame in frames)], "run")
         result = Result(joined("estimates", frames), series=list(dict.fromkeys(run.method for run in runs)))
         result.extras = {"step": step_label(runs), "note": self._note(estimator, counts)}
         result.caption = self._caption(estimator, counts, list(metrics))

@@ -127,7 +127,7 @@ class RunSelection(Options):
                 all(any(_equal(values[key], one) for one in wanted) for key, wanted in conditions.items())
                 and any(keep.search(name) for name in (run.name, run.title))
                 and not any(drop.search(name) for name in filter(None, (run.name, run.title)))
-                and (not self.tag or bool(tags_of(run) & set(self.tag)))
+                and (not self.tag or bool(run.all_tags & set(self.tag)))
                 and (not self.group or run.config.get("wandb.group") in self.group)
                 and (not self.state or (run.state or "finished") in self.state)
             )
@@ -221,11 +221,6 @@ def _equal(value: Any, typed: str) -> bool:
         return float(value) == float(typed)
     except (TypeError, ValueError):
         return str(value).casefold() == typed.casefold()
-
-
-def tags_of(run: Run) -> set[str]:
-    configured = run.config.get("wandb_tags") or []
-    return {*run.tags, *map(str, configured if isinstance(configured, list) else [configured])}
 
 
 def start_of(run: Run) -> float | None:

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import posixpath
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class MergeSeeds(Builder):
         return [path for unit in self._units() for path in unit.paths]
 
     def _runs(self) -> list[Run]:
+        from figures.sources.logs.identity import identify
         from figures.sources.logs.loading import assemble, require_runs
         from figures.sources.logs.metrics import all_metrics, choose_metrics
         from figures.sources.logs.reading import read_units
@@ -47,11 +48,15 @@ class MergeSeeds(Builder):
         metrics = usual or choose_metrics(runs, [self.metric] if self.metric else [], curves_only=True)
         if len(metrics) > 1:
             raise FiguresError(f"--metric {self.metric!r} fits several tags: {listing(metrics)}. Name one.")
+        named = [replace(run) for run in runs]
+        identify(named, "", None, (), ())
+        if len(groups := {f"{run.method} on {run.task}": None for run in named if run.metrics}) > 1 and len(
+            groups
+        ) < len(named):
+            notify(f"These look like different methods or tasks, but are merged as seeds: {listing(groups)}.")
         return RunSelection().with_metrics(runs, metrics)
 
     def frozen(self) -> dict[str, Any]:
-        from dataclasses import replace
-
         from figures.sources.logs.tidy import tables_of
 
         tables = tables_of([replace(run, name=run.name or ".", title="", config={}) for run in self._runs()])

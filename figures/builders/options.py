@@ -85,6 +85,10 @@ def options_of(owner: type) -> dict[str, Option]:
 
 @functools.cache
 def _read_options(owner: type) -> dict[str, Option]:
+    if "__dataclass_fields__" not in vars(owner) and inspect.get_annotations(owner):
+        raise FiguresError(
+            f"{owner.__name__} declares options, so it needs @dataclass(frozen=True, kw_only=True) above it."
+        )
     hints = typing.get_type_hints(owner)
     fields = {field.name: field for field in dataclasses.fields(owner)}
     found = {}

@@ -82,15 +82,20 @@ def draw(page: Part, looks: Looks, panels: Sequence[Part] = ()) -> Figure:
     return figure
 
 
-def draw_into(part: Part, target: Figure | SubFigure) -> Figure:
-    """Draw on the user's own figure or subfigure, whose size and layout stay theirs."""
+def draw_into(part: Part, target: Any) -> Figure:
+    """Draw on the user's own figure or subfigure, or in the place of one of their axes. The size stays theirs."""
     from figures.render.export import drawing
     from figures.render.page import OUTSIDE, add_legend, legend_entries, settle, wrap_labels
     from figures.render.text import wrapped
 
     builder = part[0]
-    root = target.get_figure(root=True)
-    assert root is not None
+    root: Figure = target.get_figure(root=True)
+    if hasattr(target, "get_subplotspec"):
+        owner, place = target.figure, target.get_subplotspec()
+        target.remove()
+        target = owner.add_subfigure(place)
+    if root.get_layout_engine() is None:
+        root.set_layout_engine("constrained")  # the only layout that makes room for a legend outside the panels
     with drawing(find_style(builder.style)):
         canvas = _draw_part(part, target, target.bbox.width / root.dpi, Looks())
         wrap_labels(canvas)
@@ -100,10 +105,10 @@ def draw_into(part: Part, target: Figure | SubFigure) -> Figure:
         if entries and builder.legend != "none":
             sides = dict(zip(OUTSIDE, ("lower center", "upper center", "right center"), strict=False))
             constrained = builder.legend in sides and root.get_constrained_layout()
-            place = f"outside {sides[builder.legend]}" if constrained else builder.legend
+            where = f"outside {sides[builder.legend]}" if constrained else builder.legend
             add_legend(
                 target if constrained else target.axes[0], entries, canvas.width,
-                single_column=not constrained or builder.legend == "right", loc="best" if place in sides else place,
+                single_column=not constrained or builder.legend == "right", loc="best" if where in sides else where,
                 title=wrapped(" ".join(canvas.notes), canvas.small_font, canvas.width * 0.9),
                 title_fontproperties=canvas.small_font,
             )  # fmt: skip

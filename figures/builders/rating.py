@@ -199,7 +199,8 @@ class Rating(Options):
             raise FiguresError(
                 "The players never change sides, so the first move's advantage cannot be told from strength."
             )
-        apart = [name for group in own.components(strong=True)[1:] for name in players["player"].iloc[group]]
+        tiers = own.components(strong=True)
+        apart = [name for group in tiers[1:] for name in players["player"].iloc[group]]
         if apart and not self.prior:
             raise FiguresError(
                 f"With --prior 0 there is no finite rating, since {listing(apart)} won or lost every game against "
@@ -208,8 +209,9 @@ class Rating(Options):
         flagged = [f"{row.player} ({row.flag})" for row in players.itertuples() if row.flag]
         if flagged:
             notify(f"Only the prior keeps these ratings finite: {listing(flagged)}.", doubtful=False)
-        if others := [name for name in apart if name not in set(players["player"][players["flag"] != ""])]:
+        if len(tiers) - len(flagged) > 1:
+            groups = "; ".join(listing(players["player"].iloc[tier], 3) for tier in tiers[:6])
             notify(
-                f"All games between {listing(others)} and the rest went one way, so those gaps rest on the prior.",
+                f"Between these groups every game went one way, so their gaps rest on the prior: {groups}.",
                 doubtful=False,
             )

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,10 +10,10 @@ from figures.builders.base import Result
 from figures.builders.logs import SHOWN_NAME, step_label
 from figures.builders.options import option
 from figures.builders.report_layout import LEADING, Section, section_namer
-from figures.builders.sides import SIDES, Sides, TwoSided
+from figures.builders.sides import SIDES, Sides, TwoSided, nothing_judged
 from figures.builders.verdict_table import verdict_table
 from figures.builders.wording import interval_words, level_of
-from figures.errors import FiguresError, counted, listing, notices_so_far, notify
+from figures.errors import FiguresError, counted, doubts_so_far, listing, notices_so_far, notify
 from figures.files import read_json
 from figures.parallel import spread
 from figures.sources.logs.run import Run
@@ -36,6 +37,8 @@ class Report(TwoSided):
     experiment_label: str | None = option(None, "The experiment's name in the report.", metavar="NAME")
     control_commit: str | None = option(None, "The control's commit, if its runs do not say.", metavar="HASH")
     experiment_commit: str | None = option(None, "The experiment's commit, if its runs do not say.", metavar="HASH")
+
+    remark: tuple[str, ...] = option((), "A line to show among the notices.", metavar="TEXT", split=False)
 
     def _side_files(self) -> dict[str, Path]:
         firsts = {side: own[0] for side, own in (self.side_sources() or {}).items() if isinstance(own[0], Path)}
@@ -86,7 +89,7 @@ class Report(TwoSided):
         }
         return self.frozen_sides(sides, lambda run: replace(run, config={SHOWN_NAME: _shown_name(run)})) | named
 
-    def _judged(self, sections: list[Section]) -> tuple[pd.DataFrame, str]:
+    def _judged(self, sections: list[Section]) -> tuple[pd.DataFrame, str, list[str]]:
         from figures.sources.logs.metrics import all_metrics, matching
 
         names = all_metrics([run for section in sections for runs in section.sides.values() for run in runs])
@@ -106,7 +109,12 @@ class Report(TwoSided):
                 rules[rule] = None
         if lonely := [f"{metric} in {name}" for (name, metric), own in samples.items() if not all(own)]:
             notify(f"Only one side has {listing(lonely)}, so there is no verdict.")
-        return self.verdicts(samples), " ".join(rules)
+        sentences = dict.fromkeys(sentence for rule in rules for sentence in re.split(r"(?<=\.) (?=[A-Z])", rule))
+        return (
+            self.verdicts(samples),
+            " ".join(sentences),
+            [one.name for one in sections if not all(one.sides.values())] + lonely,
+        )
 
     def _plots(
         self, sections: list[Section], verdicts: pd.DataFrame, labels: dict[str, str]
@@ -147,6 +155,18 @@ class Report(TwoSided):
         drawn = iter(spread(curves_svg, jobs, "Drawing plots", worthwhile=len(jobs) > 6))
         return [[plot | {"svg": next(drawn)} for plot in own] for own in plots]
 
+    def _lost_metrics(self, verdicts: pd.DataFrame) -> str:
+        """A gate on a named metric cannot pass because a branch stopped logging it."""
+        judged = set(verdicts["metric"])
+        lost = [
+            name
+            for name in self.metric
+            if name not in judged and not any(fnmatchcase(one.lower(), name.lower()) for one in judged)
+        ]
+        return f"There is nothing to judge for {listing(lost)}, which only one side has." * bool(
+            lost and self.fail_on_regression
+        )
+
     def compute(self) -> Result:
         import figures.render.export  # noqa: F401  (once here, not once in each worker)
         from figures.render.thumbnails import series_colors
@@ -154,16 +174,16 @@ class Report(TwoSided):
 
         sections = self.sections()
         if not sections:
-            raise FiguresError(f"There is nothing to judge: no finished run has numbers. {listing(notices_so_far())}")
+            raise FiguresError(f"There is nothing to judge: no finished run has numbers.{doubts_so_far()}")
         everyone = {side: [run for section in sections for run in section.sides[side]] for side in SIDES}
         origins = self.origins(everyone)
         labels = {side: label for side, (label, _) in origins.items()}
-        verdicts, rules = self._judged(sections)
+        verdicts, rules, unjudged = self._judged(sections)
         plots = self._plots(sections, verdicts, labels)
         ranked = verdicts.sort_values(
             "verdict", key=lambda v: v.map({"worse": 0, "better": 1, "unclear": 2}), kind="stable"
         )
-        table, headline = verdict_table(ranked, self.interval_words(verdicts)), _headline(verdicts)
+        table, headline = verdict_table(ranked, self.interval_words(verdicts)), _headline(verdicts, unjudged)
         method = (
             f"{table.note} {rules} Plots show each side's mean and {interval_words('t', level_of(self.level))}; "
             "lines are dotted where fewer runs remain, and long curves are drawn through their local highs and lows."
@@ -188,28 +208,33 @@ class Report(TwoSided):
             }
             for section, own in zip(sections, plots, strict=True)
         ]
+        notices = [*self.remark, *(notice.text for notice in notices_so_far() if notice.doubtful)]
         page = report_page(
             title=title, sides=sides, headline=headline, regression=(verdicts["verdict"] == "worse").any(), table=table,
-            method=method, sections=pages, notices=[notice.text for notice in notices_so_far() if notice.doubtful],
+            method=method, sections=pages, notices=notices,
         )  # fmt: skip
-        files = {"{name}.html": page, "{name}.md": _markdown(title, sides, headline, table).encode(errors="replace")}
+        markdown = _markdown(title, sides, headline, table, notices)
+        files = {"{name}.html": page, "{name}.md": markdown.encode(errors="replace")}
         tables = {"table": replace(table, formats=("csv",))}
-        return Result(tables=tables, files=files, summary=headline, failure=self.gate(verdicts))
+        return Result(
+            tables=tables, files=files, summary=headline, failure=self.gate(verdicts) or self._lost_metrics(verdicts)
+        )
 
 
 def _shown_name(run: Run) -> str:
     return str(run.config.get(SHOWN_NAME) or run.title or run.name)
 
 
-def _headline(verdicts: pd.DataFrame) -> str:
+def _headline(verdicts: pd.DataFrame, unjudged: list[str]) -> str:
     counts = {name: int((verdicts["verdict"] == name).sum()) for name in ("worse", "better", "unclear")}
-    if verdicts["difference_low"].isna().all():
+    if nothing_judged(verdicts):
         return "Nothing to judge: no chosen metric has two finished runs on each side."
+    lost = f" Not judged, since only one side has them: {listing(unjudged, 4)}." * bool(unjudged)
     tally = ", ".join(f"{count} {name}" for name, count in counts.items())
-    return f"{'Regression' if counts['worse'] else 'No regression found'}: {tally}."
+    return f"{'Regression' if counts['worse'] else 'No regression found'}: {tally}.{lost}"
 
 
-def _markdown(title: str, sides: list[dict[str, str]], headline: str, table: Table) -> str:
+def _markdown(title: str, sides: list[dict[str, str]], headline: str, table: Table, notices: list[str]) -> str:
     lines = [f"### {escape(title)}", "", f"**{headline}**", ""]
     for side in sides:
         commit = f" at {escape(side['commit'])}" if side["commit"] else ""
@@ -219,4 +244,6 @@ def _markdown(title: str, sides: list[dict[str, str]], headline: str, table: Tab
             len(table.rows) > _SUMMARY_ROWS
         )
         lines += ["", markdown_table(replace(table, rows=table.rows[:_SUMMARY_ROWS], note=table.note + more)).rstrip()]
+    if notices:
+        lines += ["", f"{counted(len(notices), 'notice')}:", *(f"- {escape(text[:300])}" for text in notices[:6])]
     return "\n".join([*lines, ""])

@@ -55,6 +55,6 @@ def section_namer(sides: Sides) -> Callable[[Run], str]:
             else ""
         )
         parts = [method * (method != UNNAMED), run.task * (run.task != NO_TASK)]
-        return "/".join(filter(None, parts)) or "runs"
+        return "/".join(filter(None, parts)) or "all runs"
 
     return lambda run: _before_colon(run) or name_of(run)

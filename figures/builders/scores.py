@@ -13,7 +13,7 @@ from figures.builders.base import Builder
 from figures.builders.logs import RunSelection
 from figures.builders.options import option
 from figures.builders.wording import interval_words, level_of
-from figures.errors import FiguresError, listing, notify
+from figures.errors import FiguresError, counted, listing, notify
 from figures.sources.logs.run import NO_TASK, Run
 from figures.stats.scoring import ScoreRule
 from figures.tables.rounding import amount
@@ -44,6 +44,14 @@ class Scoring(RunSelection):
     def is_lower_better(self, metric: str) -> bool:
         return any(metric == name or fnmatchcase(metric, name) for name in self.lower_is_better)
 
+    def diverged(self, run: Run, names: Sequence[str]) -> bool:
+        """A run whose last value within the budget is not finite must not be scored by its last good one."""
+        curve = next((run.curves[name] for name in names if name in run.curves), None)
+        if curve is None or ScoreRule.parse(self.score).kind == "best":
+            return False
+        within = curve.take(curve.step <= (math.inf if self.at is None else self.at))
+        return bool(len(within)) and not math.isfinite(within.value[len(within) - 1 - within.step[::-1].argmax()])
+
     def score_runs(
         self, runs: Sequence[Run], metric: str, names: Sequence[str], called: str = ""
     ) -> tuple[list[tuple[Run, float]], str]:
@@ -56,23 +64,23 @@ class Scoring(RunSelection):
         budgets: dict[tuple[str, str], float] = {}
         for run, line in zip(runs, lines, strict=True):
             if line:
-                budgets[run.task, run.method] = max(line[0][-1], budgets.get((run.task, run.method), -math.inf))
+                end = max(run.curves[name].step.max() for name in names if name in run.curves)
+                budgets[run.task, run.method] = max(end, budgets.get((run.task, run.method), -math.inf))
         if not budgets and (self.at is not None or rule.kind != "last"):
             notify(f"{metric} has final scores and no steps, so --at and --score do not apply to it.")
         scored, short, unscored = [], [], []
         for run, line in zip(runs, lines, strict=True):
             budget = budgets.get((run.task, run.method), math.inf) if self.at is None else self.at
-            if line is None:
+            if self.diverged(run, names):
+                value = math.nan
+            elif line is None:
                 value = next((run.summary[name] for name in names if name in run.summary), math.nan)
             else:
                 if line[0][-1] < REACHED * budget:
                     short.append(f"{run.name} (at {amount(line[0][-1])})")
                     if self.at is not None:
                         continue
-                diverged = rule.kind != "best" and _ends_non_finite(
-                    run, names, math.inf if self.at is None else self.at
-                )
-                value = math.nan if diverged else rule(*line, budget, lower_is_better=self.is_lower_better(metric))
+                value = rule(*line, budget, lower_is_better=self.is_lower_better(metric))
             scored += [(run, value)] * math.isfinite(value)
             unscored += [run.name] * (not math.isfinite(value))
         if short and self.at is not None:
@@ -87,17 +95,12 @@ class Scoring(RunSelection):
             )
         if not budgets:
             return scored, "Scores are as given."
-        until = "" if self.at is None else f", up to step {amount(self.at)}"
-        return scored, f"A run's score is {rule.words(called or metric)}{until}." + (
-            _budget_remark(budgets) if self.at is None else ""
-        )
-
-
-def _ends_non_finite(run: Run, names: Sequence[str], budget: float) -> bool:
-    """A run that diverged must not be scored by its last good value."""
-    curve = next(run.curves[name] for name in names if name in run.curves)
-    within = curve.take(curve.step <= budget)
-    return bool(len(within)) and not math.isfinite(within.value[len(within) - 1 - within.step[::-1].argmax()])
+        rule_words = f"A run's score is {rule.words(called or metric)}"
+        if self.at is not None:
+            left_out = f" Left out for ending early: {counted(len(short), 'run')}." * bool(short)
+            return scored, f"{rule_words}, up to step {amount(self.at)}.{left_out}"
+        early = f" Scored where they ended early: {counted(len(short), 'run')}." * bool(short)
+        return scored, f"{rule_words}.{early}{_budget_remark(budgets)}"
 
 
 def _budget_remark(budgets: dict[tuple[str, str], float]) -> str:
@@ -168,7 +171,10 @@ class ScoreBuilder(Scoring, Builder):
         runs, metric, names = self.metric_runs()
         scored, rule = self.score_runs(runs, metric, names)
         if not scored:
-            raise FiguresError("No run is left to score. Lower --at, or choose another --score or --metric.")
+            furthest = max((curve.step.max() for run in runs for curve in run.curves.values()), default=0)
+            raise FiguresError(
+                f"No run is left to score; the longest reaches step {amount(furthest)}. Check --at and --score."
+            )
         if lost := {run.method: None for run in runs if run.method not in {one.method for one, _ in scored}}:
             notify(f"No run of {listing(lost)} is left, so it is not shown.")
         return self.prepared(scored, metric, rule, shared=shared)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import Builder
-from figures.builders.logs import tags_of
 from figures.builders.options import option
 from figures.builders.scores import Scoring
 from figures.builders.wording import level_of
@@ -88,11 +88,12 @@ class TwoSided(Scoring, Builder):
         sides = (
             self._tagged() if sources is None else {side: self._own_runs(side, own) for side, own in sources.items()}
         )
-        if sources is not None and all(len({run.method for run in runs}) == 1 for runs in sides.values()):
-            # A lone method with no config is only named after its folder, which differs by design.
-            unnamed = not any({"algo", "algorithm"} & run.config.keys() for runs in sides.values() for run in runs)
-            if unnamed and sides["control"][0].method != sides["experiment"][0].method:
-                sides = {side: [replace(run, method="") for run in runs] for side, runs in sides.items()}
+        methods = [{run.method for run in runs} for runs in sides.values()]
+        if sources is not None and sources["control"] == sources["experiment"]:
+            notify("Both sides are the same runs, so there can be no difference.")
+        if sources is not None and len(methods[0]) == len(methods[1]) == 1 and methods[0] != methods[1]:
+            # Two folders of one method each are meant to meet, whatever the methods are called.
+            sides = {side: [replace(run, method="") for run in runs] for side, runs in sides.items()}
         if stopped := [f"{run.name} ({run.state})" for runs in sides.values() for run in runs if not _finished(run)]:
             notify(f"Unfinished runs are left out: {listing(stopped, 20)}.")
         return {side: list(filter(_finished, runs)) for side, runs in sides.items()}
@@ -102,14 +103,14 @@ class TwoSided(Scoring, Builder):
 
     def _tagged(self) -> Sides:
         runs = self.runs()
-        known = sorted({tag for run in runs for tag in tags_of(run)})
+        known = sorted({tag for run in runs for tag in run.all_tags})
         for side in SIDES:
             absent = [tag for tag in getattr(self, side) if tag not in known]
             if len(absent) == len(getattr(self, side)):
                 raise unknown(f"{side} tag (no such folder either)", absent[0], known)
             if absent:
                 notify(f"No run has the tag {listing(absent)}.")
-        sides = {side: [run for run in runs if tags_of(run) & set(getattr(self, side))] for side in SIDES}
+        sides = {side: [run for run in runs if run.all_tags & set(getattr(self, side))] for side in SIDES}
         both = {run.name for run in sides["control"]} & {run.name for run in sides["experiment"]}
         if both:
             notify(f"Runs with both tags are left out: {listing(sorted(both), 20)}.")
@@ -127,9 +128,11 @@ class TwoSided(Scoring, Builder):
         return groups
 
     def curve_scores(self, own: Sides, metric: str) -> tuple[list[list[float]], str]:
-        """Each side's scores by the rule. A side stands in for the method, so that unequal budgets are noticed."""
+        """Each side's scores by the rule, with NaN for a run that diverged."""
+        # A side stands in for the method, so that unequal budgets are noticed.
         runs = [replace(run, method=side) for side in SIDES for run in own[side] if metric in run.metrics]
         scored, rule = self.score_runs(runs, metric, [metric], called="value")
+        scored += [(run, math.nan) for run in runs if self.diverged(run, [metric])]
         return [[value for run, value in scored if run.method == side] for side in SIDES], rule
 
     def verdicts(self, samples: Samples) -> pd.DataFrame:
@@ -139,19 +142,25 @@ class TwoSided(Scoring, Builder):
 
         from figures.stats.differences import Change, change
 
-        usable = {key: own for key, own in samples.items() if all(own)}
-        tested = sum(min(map(len, own)) > 1 for own in usable.values())
+        usable = {key: [np.array(side) for side in own] for key, own in samples.items() if all(own)}
+        tested = sum(min(np.isfinite(side).sum() for side in own) > 1 for own in usable.values())
         level = 1 - (1 - level_of(self.level)) / max(tested, 1)
-        rows = [
-            {"group": group, "metric": metric, "control_runs": len(old), "experiment_runs": len(new)}
-            | dataclasses.asdict(
-                change(np.array(old), np.array(new), level, lower_is_better=self.is_lower_better(metric))
-            )
-            for (group, metric), (old, new) in usable.items()
-        ]
+        rows = []
+        for (group, metric), own in usable.items():
+            old, new = (side[np.isfinite(side)] for side in own)
+            row = {"group": group, "metric": metric, "control_runs": len(old), "experiment_runs": len(new)}
+            row |= {"diverged_runs": len(own[1]) - len(new), "verdict": "unclear"}
+            if len(old) and len(new):
+                row |= dataclasses.asdict(change(old, new, level, lower_is_better=self.is_lower_better(metric)))
+            # Judging only the survivors would let a change that ends in NaN pass.
+            if len(new) < len(own[1]) and len(old) == len(own[0]):
+                row |= {"verdict": "worse", "score": -1.0}
+            rows.append(row)
         columns = ["group", "metric", "control_runs", "experiment_runs", *(f.name for f in dataclasses.fields(Change))]
-        table = pd.DataFrame(rows, columns=columns)
-        if single := list(dict.fromkeys(table["group"][table["difference_low"].isna()])):
+        table = pd.DataFrame(rows, columns=[*columns, "diverged_runs"])
+        if single := list(
+            dict.fromkeys(table["group"][table["difference_low"].isna() & (table["verdict"] == "unclear")])
+        ):
             notify(
                 f"One run on a side gives no interval, so the verdict is unclear: {listing(single)}.", doubtful=False
             )
@@ -171,7 +180,7 @@ class TwoSided(Scoring, Builder):
         worse = [f"{row.metric} in {row.group}" for row in verdicts.itertuples() if row.verdict == "worse"]
         if not self.fail_on_regression:
             return ""
-        if verdicts["difference_low"].isna().all():
+        if nothing_judged(verdicts):
             return (
                 "There is nothing to judge: no metric has two finished runs on each side. Check --metric, or add seeds."
             )
@@ -189,6 +198,10 @@ class TwoSided(Scoring, Builder):
 
 UNNAMED = "(unnamed)"
 _CONTROL_NAMES = ("control", "main", "master", "baseline", "base", "reference", "ref", "before", "old")
+
+
+def nothing_judged(verdicts: pd.DataFrame) -> bool:
+    return bool((verdicts["difference_low"].isna() & (verdicts["verdict"] == "unclear")).all())
 
 
 def _finished(run: Run) -> bool:

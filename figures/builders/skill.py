@@ -35,6 +35,7 @@ class Skills:
 @dataclass(frozen=True, kw_only=True)
 class SkillFigure(CostOptions, Rating, SelfPlayFigure):
     tournament: str = option("latest", "An id, a unique part of one, a path, or latest.", positional=True)
+    scale: str = option("TrueSkill", "What the ratings in a tournament or ratings.csv are called.", metavar="NAME")
     games: tuple[Data, ...] = option((), "Rate these games, in place of a tournament.", metavar="FILE", group=GROUP)
     costs: Data | None = option(
         None, "A table of player and any costs, in place of a tree.", metavar="FILE", group=GROUP
@@ -98,12 +99,15 @@ class SkillFigure(CostOptions, Rating, SelfPlayFigure):
         if own.empty:
             raise FiguresError("No player is named SPECIES-GENERATION. Use --pattern, or give a table of --costs.")
         entries = [(row.species, int(row.generation), row.skill, row.sigma) for row in own.itertuples()]
-        return placed(store, "games", {"": entries}, self.environment, None)
+        try:
+            return placed(store, "games", {"": entries}, self.environment, None)
+        except FiguresError as error:
+            raise FiguresError(f"{error} For players from another trainer, give their --costs.") from error
 
     def skills(self) -> Skills:
         import numpy as np
 
-        rated, scale, method, covariance = self._from_games() if self.games else (None, "TrueSkill", "", None)
+        rated, scale, method, covariance = self._from_games() if self.games else (None, self.scale, "", None)
         table, costs = self._with_tree_costs(rated) if self.costs is None else self._with_table_costs(rated)
         order = {name: index for index, name in enumerate(sorted(set(table["species"]), key=natural_key))}
         table = table.assign(series=table["species"].astype(str))
@@ -143,6 +147,10 @@ class SkillFigure(CostOptions, Rating, SelfPlayFigure):
         own = rated[costed][["index", "player", "skill", "sigma", "species", "generation"]]
         table = own.drop(columns=[name for name in given if name in own]).join(given, on="player")
         table["species"] = table["species"].where(table["species"] != "", table["player"])
+        for name in names:
+            falls = table.dropna(subset="generation").sort_values("generation").groupby("species")[name].diff() < 0
+            if falls.any():
+                notify(f"{name} falls at {listing(table['player'][falls.index[falls]])}, but costs must be cumulative.")
         return table, self._chosen([*names, "generation"]) if self.wanted_costs() else names
 
 

@@ -12,6 +12,7 @@ from figures.builders.skill import SkillFigure, Skills
 from figures.builders.wording import level_of
 from figures.errors import FiguresError, listing, notify, span, unknown
 from figures.schema import family, tidy
+from figures.tables.markdown import markdown_table
 from figures.tables.rounding import percent, rounded, with_interval
 from figures.tables.table import Table
 
@@ -103,8 +104,11 @@ class Speedup(SkillFigure):
             f"Rating error is not variation between training runs, which only repeats show. {skills.method}"
         ).strip()
         extras = {"note": note, "scale": skills.scale, "baseline": baseline, "cost": cost_label(usable[0])}
+        table = _summary(
+            estimates, extras, f"Speed-up over {baseline} in {extras['cost']}. Each number has its {words}."
+        )
         return Result(
-            estimates, caption, {"table": _summary(estimates, extras, caption)}, series=list(runs), extras=extras
+            estimates, caption, {"table": table}, series=list(runs), summary=markdown_table(table), extras=extras
         )
 
     def _ratios(
@@ -166,16 +170,27 @@ class Speedup(SkillFigure):
                 for series, own in rows.groupby("series", observed=True):
                     style = series_style(canvas, series, line=False)
                     axes.errorbar([names.index(series)], own["y"], reach_of(own), elinewidth=line_width(), **style)
+                    if name == "overall" and len(rows) < 5:
+                        place, beside = (
+                            (names.index(series), own["y"].item()),
+                            {"textcoords": "offset points", "va": "center"},
+                        )
+                        axes.annotate(
+                            f"{place[1]:.2g}×" if place[1] < 10 else f"{place[1]:.0f}×", place, (4, 0), **beside
+                        )
                 places = [names.index(series) for series in rows["series"]]
                 axes.set(xticks=[], xlim=(min(places) - 0.7, max(places) + 0.7))
             if name == "per_doubling":
-                axes.set(title="Gain per doubling", ylabel=extras["scale"], xlabel=plain(f"of {extras['cost']}"))
+                axes.set(title="Gain", ylabel=extras["scale"], xlabel=plain(f"Per doubling of {extras['cost']}"))
             else:
                 guide(canvas, axes, y=1)
                 set_scale(axes, "y", "log")
                 axes.set(title="Overall" if name == "overall" else "At each skill", ylabel="Speed-up (×)")
         if "overall" in grid:
             grid["overall"].set_xlabel("Shared range of skill")
+        if {"overall", "speedup"} <= grid.keys():
+            grid["overall"].sharey(grid["speedup"])
+            grid["speedup"].autoscale(axis="y")
         unreached = panels["overall"]["series"][panels["overall"]["y"].isna()]
         canvas.note(
             f"Speed-up over {canvas.label(extras['baseline'])}. {extras['note']} "

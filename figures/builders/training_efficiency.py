@@ -44,18 +44,26 @@ class TrainingEfficiency(SkillFigure):
             notify(
                 "No species has repeats (named as in gbdt and gbdtR2), so there is nothing to merge.", doubtful=False
             )
-        notes = [f"Bars: ±{self.sigmas:g}σ of each rating; one run a line."] * bool(
+        notes = [f"Bars: ±{self.sigmas:g}σ of each rating{'' if merged else '; one run a line'}."] * bool(
             estimates["interval"].str.startswith("±").any()
         )
         notes += [f"Bands: mean and range of up to {estimates['n'].max():.0f} repeats."] * bool(merged)
         extras = {"scale": skills.scale, "note": " ".join(notes + ["Numbers: generation."] * self.annotate)}
-        return Result(estimates, self._caption(skills, merged), families=families(estimates["series"]), extras=extras)
+        return Result(
+            estimates,
+            self._caption(skills, merged, "Bars" in extras["note"]),
+            families=families(estimates["series"]),
+            extras=extras,
+        )
 
     def _panel(self, skills: Skills, cost: str) -> pd.DataFrame:
         table = skills.table
         known = table[cost].notna()
         if not known.all() and not (table[cost] > 0).any():
-            notify(f"The {cost} panel is left out: {cost_label(cost)} is unknown for every trained generation.")
+            notify(
+                f"The {cost} panel is left out: {cost_label(cost)} is unknown for every trained generation.",
+                doubtful=bool(self.panels or known.any()),  # a table of one's own need not have every cost
+            )
             return table[:0]
         notice_unknown_cost(cost_label(cost), table[~known])
         rows, reach = table[known], self.sigmas * table["sigma"][known]
@@ -67,10 +75,10 @@ class TrainingEfficiency(SkillFigure):
             rows = joined("estimates", (_merged(own).assign(series=name) for name, own in by_family))
         return rows.assign(panel=cost)
 
-    def _caption(self, skills: Skills, merged: bool) -> str:
+    def _caption(self, skills: Skills, merged: bool, bars: bool) -> str:
         remarks = {
             skills.method or f"{skills.scale} rating of each generation.": True,
-            f"Bars are ±{self.sigmas:g}σ of the rating's uncertainty, not variation between runs.": True,
+            f"Bars are ±{self.sigmas:g}σ of the rating's uncertainty, not variation between runs.": bars,
             "Each line is one training run.": not merged,
             "Bands show the range of a species' repeats around their mean, interpolated to the same costs.": merged,
             f"Time counts {self.phases_counted}, rejected batches included.": self.costs is None,

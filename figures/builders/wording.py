@@ -43,5 +43,5 @@ def metric_label(metric: str) -> str:
     """A logged name as an axis label: `eval/mean_reward` is `Eval mean reward`."""
     if metric in _METRIC_LABELS:
         return _METRIC_LABELS[metric]
-    words = re.sub(r"[/_]+", " ", metric).split()
+    words = re.sub(r"^charts/|[/_]+", " ", metric).split()
     return sentence(" ".join(word for index, word in enumerate(words) if word not in words[max(0, index - 1) : index]))

@@ -137,8 +137,7 @@ def _reference(options: Reference, destination: Destination) -> None:
     failures = "; ".join(failure for side in sides.values() for failure in side.failures)
     if not all(logs.values()):
         raise FiguresError(f"There is nothing to judge, since a side has no complete run: {failures}.")
-    if sides["control"].content == sides["experiment"].content:
-        tell("notice: Both sides have the same content, so they share their runs.")
+    judging["remark"] = [failure.rpartition(" (see ")[0] for side in sides.values() for failure in side.failures]
     for role, side in sides.items():
         judging |= {f"{role}_label": side.revision.label, f"{role}_commit": side.revision.commit}
     output = produce(

@@ -171,7 +171,7 @@ class Build:
         return removed
 
     def _notice_unused_series(self) -> None:
-        if self.names or self.state.entries.keys() != self.manifest.entries.keys():
+        if not self.state.entries.keys() >= self.manifest.entries.keys():
             return
         used = [name for record in self.state.entries.values() for name in record.series]
         known = [*used, *(slot.family for slot in self.looks.slots.values())]

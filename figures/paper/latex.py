@@ -36,10 +36,11 @@ def _numbers(key: str, content: bytes) -> tuple[dict[str, str], dict[str, str]]:
     for row in csv.DictReader(io.StringIO(content.decode(errors="replace"), newline="")):
         value, low, high = (float(row[column] or "nan") for column in ("y", "low", "high"))
         parts = [_math(part) for part in rounded(value, low, high)]
-        parts[0] = rf"\mbox{{{escape(row['interval'])}}}" if math.isnan(value) else parts[0]
+        parts[0] = rf"\figures@absent{{{escape(row['interval'])}}}" if math.isnan(value) else parts[0]
         arguments = "".join(f"{{{part}}}" for part in [*parts, row["n"]])
         place = ("number", key, unguard_cell(row["panel"]), unguard_cell(row["series"]))
-        last[_key(*place, "")] = arguments
+        if not math.isnan(value) or _key(*place, "") not in last:
+            last[_key(*place, "")] = arguments
         if row["x"]:
             every[_key(*place, row["x"])] = arguments
         if row.get("generation"):

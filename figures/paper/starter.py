@@ -28,7 +28,7 @@ out = "output"
 # A series keeps its look in every figure. To choose one:
 # [series.NAME]
 # label = "Our method"
-# color = "#0072B2"
+# color = "#882255"
 # marker = "o"
 # order = 1
 """

@@ -11,12 +11,15 @@ from typing import Any
 import matplotlib
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 from figures.errors import FiguresError, notify
 from figures.render.styles import Style, styled
 
 MAX_PIXELS = 60e6
+PAD = 0.03  # inches
+Rect = tuple[float, float, float, float]
 _METADATA: dict[str, dict[str, None]] = {
     "png": {"Software": None},
     "pdf": {"CreationDate": None, "Creator": None, "Producer": None},
@@ -41,6 +44,10 @@ def drawing(style: Style) -> Iterator[None]:
             ) from error
 
 
+def solve_layout(figure: Figure, rect: Rect) -> None:
+    ConstrainedLayoutEngine(w_pad=PAD * 1.3, h_pad=PAD, rect=rect).execute(figure)
+
+
 class StyledFigure(Figure):
     """A figure that keeps its style's fonts and resolution whenever it is saved or shown in a notebook."""
 
@@ -48,9 +55,26 @@ class StyledFigure(Figure):
         super().__init__(figsize=(width, width * 0.62), dpi=144)
         FigureCanvasAgg(self)
         self.style = style
+        self._solved: tuple[Rect, list[object]] | None = None
+
+    def _shape(self) -> list[object]:
+        """What a user may edit that changes the room that the panels need."""
+        labels = (text for axes in self.axes for text in (axes.title, axes.xaxis.label, axes.yaxis.label))
+        views = [(axes.get_xlim(), axes.get_ylim()) for axes in self.axes]
+        return [tuple(self.get_size_inches()), views, [(text.get_text(), text.get_fontsize()) for text in labels]]
+
+    def remember_layout(self, rect: Rect) -> None:
+        self._solved = rect, self._shape()
+
+    def follow_edits(self) -> None:
+        """Each solution moves things a little, so an unedited figure keeps the one that it has."""
+        if self._solved and self._solved[1] != self._shape():
+            solve_layout(self, self._solved[0])
+            self.remember_layout(self._solved[0])
 
     def savefig(self, *args: Any, **kwargs: Any) -> None:
         with drawing(self.style):
+            self.follow_edits()
             super().savefig(*args, **kwargs)
 
     def _repr_png_(self) -> bytes:
@@ -60,6 +84,8 @@ class StyledFigure(Figure):
 def image_bytes(figure: Figure, style: Style, kind: str, settings: dict[Any, Any] | None = None) -> bytes:
     buffer = io.BytesIO()
     with drawing(style), matplotlib.rc_context(settings), _outlined(figure, kind == "pdf" and style.text == "outlines"):
+        if isinstance(figure, StyledFigure):
+            figure.follow_edits()
         wanted = matplotlib.rcParams["savefig.dpi"]
         affordable = int((MAX_PIXELS / (figure.get_figwidth() * figure.get_figheight())) ** 0.5)
         dpi = min(figure.dpi if wanted == "figure" else wanted, affordable)

@@ -74,11 +74,27 @@ class Looks:
         lap, hue = divmod(slot.hue, len(palette))
         return Look(
             self.label(name) or name,
-            own.get("color", self._family_choice(name)[1].get("color", palette[hue])),
+            own.get("color", self._family_choice(name)[1].get("color") or self._free_color(hue, palette)),
             own.get("marker", MARKERS[slot.marker % len(MARKERS)]),
             DASHES[(slot.repeat + lap) % len(DASHES)],
         )
 
+    @property
+    def _chosen_colors(self) -> list[str]:
+        return sorted(choice["color"] for choice in self.chosen.values() if "color" in choice)
+
+    def _free_color(self, hue: int, palette: Sequence[Any]) -> Any:
+        """The palette's own, unless the author gave that to another series; then one from the palette's far end."""
+        from matplotlib.colors import to_hex
+
+        taken = {to_hex(color) for color in self._chosen_colors}
+        displaced = [index for index, color in enumerate(palette) if to_hex(color) in taken]
+        spare = [color for color in reversed(palette) if to_hex(color) not in taken]
+        return spare[displaced.index(hue) % len(spare)] if hue in displaced and spare else palette[hue]
+
     def fingerprint(self, names: Iterable[str]) -> list[Any]:
         """All that decides how these series look."""
-        return [[name, self.slots.get(name), self.chosen.get(name), self._family_choice(name)[1]] for name in names]
+        return [
+            [name, self._chosen_colors, self.slots.get(name), self.chosen.get(name), self._family_choice(name)[1]]
+            for name in names
+        ]

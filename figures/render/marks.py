@@ -147,7 +147,7 @@ def guide(canvas: Canvas, axes: Axes, *, x: float | None = None, y: float | None
 
 def forests(canvas: Canvas, count: int, labels: Sequence[str]) -> list[Axes]:
     """Panels that share a list of rows, for the caller to fill with `forest_row`."""
-    fitted, row_height, label_width = row_labels(canvas, labels)
+    fitted, row_height, label_width = row_labels(canvas, labels, 0.42 if count > 1 else 0.58)
     fitting = max(1, int((canvas.width / canvas.em - label_width) / 9))
     columns = math.ceil(count / math.ceil(count / fitting))
     grid = canvas.panels(count, columns=columns, sharey=True, height=row_height * (len(labels) + 0.2) + 5.4)

@@ -13,18 +13,17 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from figures.errors import listing, notify
 from figures.render.canvas import Canvas
+from figures.render.export import PAD, Rect, StyledFigure, solve_layout
 from figures.render.styles import LARGEST_SIDE, Style
 from figures.render.text import balanced, notice_missing_glyphs, text_width, wrap, wrapped
 from figures.render.ticks import set_scale, thin_crowded_ticks
 
-_PAD = 0.03  # inches
 OUTSIDE = ("bottom", "top", "right", "none")
 
 
@@ -52,7 +51,9 @@ def adjust(canvas: Canvas, which: str, settings: AxisSettings) -> None:
             set_scale(axes, which, settings.scale)
             axes.autoscale(axis=which)  # type: ignore[arg-type]
         if settings.limits:
-            getattr(axes, f"set_{which}lim")(*settings.limits)
+            low, high = sorted(getattr(axes, f"set_{which}lim")(*settings.limits))
+            if axis.get_data_interval()[0] > high or axis.get_data_interval()[1] < low:
+                notify(f"{which}lim hides all the data of a panel. Limits are in the units that the axis shows.")
 
 
 def legend_entries(canvases: Sequence[Canvas]) -> dict[str, Artist]:
@@ -102,7 +103,13 @@ def wrap_labels(canvas: Canvas) -> None:
 
 
 def finish(
-    figure: Figure, canvases: Sequence[Canvas], style: Style, *, title: str | None, legend: str, height: float | None
+    figure: StyledFigure,
+    canvases: Sequence[Canvas],
+    style: Style,
+    *,
+    title: str | None,
+    legend: str,
+    height: float | None,
 ) -> None:
     """Size the figure around its panels, title, legend and notes, and lay it out once and for all."""
     width, first = figure.get_figwidth(), canvases[0]
@@ -110,7 +117,7 @@ def finish(
     below: list[Any] = []
     if title:
         above.append(figure.text(0.5, 1, title, ha="center", va="top", in_layout=False))
-        wrap(above[0], width - 2 * _PAD)
+        wrap(above[0], width - 2 * PAD)
     entries = legend_entries(canvases) if legend != "none" else {}
     side = None
     if entries and legend in ("bottom", "top"):
@@ -123,12 +130,12 @@ def finish(
         add_legend(first.figure.axes[0], entries, first.width / first.columns, single_column=True, loc=legend)
     notes = " ".join(dict.fromkeys(note for canvas in canvases for note in canvas.notes))
     if notes and legend != "none":
-        content = balanced(notes, first.small_font, width - 4 * _PAD)
+        content = balanced(notes, first.small_font, width - 4 * PAD)
         below.append(figure.text(0.5, 0, content, ha="center", va="top", fontproperties=first.small_font, alpha=0.85))
 
     def size(artist: Artist) -> Any:
         artist.set_in_layout(False)
-        return [side / figure.dpi + _PAD * 1.5 for side in artist.get_window_extent().size]
+        return [side / figure.dpi + PAD * 1.5 for side in artist.get_window_extent().size]
 
     heights = {artist: size(artist)[1] for artist in above + below}
     side_width, side_height = size(side) if side else (0, 0)
@@ -136,7 +143,7 @@ def finish(
     total = height or min(round(wanted, 2), style.tallest or LARGEST_SIDE)
     figure.set_size_inches(width, total)
     top, bottom = total - sum(heights[a] for a in above), sum(heights[a] for a in below)
-    for stack, start in ((above, total - _PAD), (below, bottom - _PAD / 2)):
+    for stack, start in ((above, total - PAD), (below, bottom - PAD / 2)):
         for artist in stack:
             anchor = (0.5, start / total)
             artist.set_position(anchor) if isinstance(artist, Text) else artist.set_bbox_to_anchor(anchor)
@@ -160,6 +167,7 @@ def finish(
     for callback in (callback for canvas in canvases for callback in canvas.after_layout):
         callback()
     notice_missing_glyphs(figure.findobj(Text))
+    figure.remember_layout(rect)
 
 
 def settle(canvas: Canvas) -> None:
@@ -179,10 +187,10 @@ def _keep_inside(canvas: Canvas, text: Text, axes: Any) -> None:
         text.set_x(0.5 - excess / box.width)
 
 
-def _lay_out(figure: Figure, canvases: Sequence[Canvas], rect: tuple[float, float, float, float]) -> None:
+def _lay_out(figure: Figure, canvases: Sequence[Canvas], rect: Rect) -> None:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        ConstrainedLayoutEngine(w_pad=_PAD * 1.3, h_pad=_PAD, rect=rect).execute(figure)
+        solve_layout(figure, rect)
     if any("constrained_layout not applied" in str(warning.message) for warning in caught):
         notify("The figure is too small for its labels, so they may overlap. Raise --width or --height.")
     for canvas in canvases:

@@ -31,7 +31,8 @@ class CompactFormatter(Formatter):
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         step = min((abs(b - a) for a, b in pairwise(values)), default=0)
-        largest = max(map(abs, values), default=0)
+        low, high = sorted(self.axis.get_view_interval()) if self.axis else (-math.inf, math.inf)
+        largest = max((abs(value) for value in values if low <= value <= high), default=1)
         if not step:
             return [compact(value) for value in values]
         rounded = [round(float(value), 2 - math.floor(math.log10(step))) + 0.0 for value in values]

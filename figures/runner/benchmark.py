@@ -15,7 +15,7 @@ from figures.errors import FiguresError, collecting
 from figures.files import exclusive, write_all
 from figures.parallel import sharing
 from figures.runner.git import Revision, clean_environment
-from figures.runner.process import filled, run_logged
+from figures.runner.process import filled, last_line, run_logged
 from figures.sources.hosted.address import narrowed, parse_address
 from figures.sources.hosted.mirror import mirrored, stored_details
 
@@ -109,7 +109,7 @@ class Side:
             if hosted := self.hosted_seeds(project).get(seed):
                 return {seed: hosted}
         self.failures.append(f"{self.revision.label} seed {seed} {unusable} (see {log})")
-        tell(self.failures[-1])
+        tell(f"{self.revision.label}: seed {seed} {unusable}. Its log ends: {last_line(log)}")
         return {}
 
     def _environment(self, checkout: Path, out: Path, seed: int, project: str | None) -> Mapping[str, str]:

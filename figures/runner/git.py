@@ -119,7 +119,9 @@ def main_branch() -> str:
     )
     name = next((name for name in (default, "main", "master", "trunk") if name and _commit_of(here, name)), None)
     if name is None:
-        raise FiguresError("This repository has no branch called main or master. Name the reference with --against.")
+        raise FiguresError(
+            "This repository has no branch called main or master. Name one, such as --against origin:main."
+        )
     return name
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from figures.builders.experiment_table import ExperimentTable
 from figures.errors import collecting
 from figures.files import digest, exclusive, stamp, write_all
-from figures.runner.process import filled, parse_command, run_logged
+from figures.runner.process import NOT_STARTED, filled, parse_command, run_logged
 from figures.sources.plans import RunFolders
 
 
@@ -41,13 +41,14 @@ def _train(folders: RunFolders, words: list[str], log: Path, timeout: float | No
     attempt: dict[str, object] = {
         "before": {path.parent.name: summary for path, summary in folders.summaries().items()}
     }
+    retried = folders.attempt() is not None
     stamps = {path: stamp(path) for path in folders.summary_files()}
     write_all({folders.marker: json.dumps(attempt).encode()})
     problem = run_logged(words, log, timeout=timeout)
     written = [path for path in folders.summary_files() if stamps.get(path) != stamp(path)]
     if not problem and not written:
         problem = f"wrote no {folders.runs / folders.name}_seedN/summary.json"
-    if problem:
+    if problem and (retried or not problem.startswith(NOT_STARTED)):
         attempt["failed"] = [digest(path.read_bytes()) for path in folders.summary_files()]
         write_all({folders.marker: json.dumps(attempt).encode()})
     else:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from figures.errors import FiguresError
 
+NOT_STARTED = "could not start"
 _SHELL_WORDS = ("&&", "||", "|", ";", ">", ">>", "<", "2>&1", "&")
 
 
@@ -69,7 +70,7 @@ def run_logged(
                 start_new_session=True,
             )
         except OSError as error:
-            return f"could not start {words[0]!r} ({error.strerror})"
+            return f"{NOT_STARTED} {words[0]!r} ({error.strerror})"
         try:
             status = child.wait(timeout)
         except subprocess.TimeoutExpired:
@@ -89,3 +90,9 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
                 child.wait(5)
             os.killpg(child.pid, signal.SIGKILL)
     child.wait()
+
+
+def last_line(log: Path) -> str:
+    with log.open("rb") as stream:
+        stream.seek(max(0, log.stat().st_size - 400))
+        return stream.read().decode(errors="replace").strip().rpartition("\n")[2]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import io
 import re
 import unicodedata
@@ -166,6 +167,10 @@ class Sheet:
                 columns[column] = (self.names if required else self.text)(found, required=required)
             elif found:
                 columns[column] = self.numbers(found, required=required, whole=kind == "whole")
+        absent = [column for column in schema.columns if column not in columns]
+        for column in (column for column in self.columns if fold(column) not in schema.columns):
+            for meant in difflib.get_close_matches(fold(column), absent, n=1, cutoff=0.75):
+                notify(f"{self.origin}: the column {column!r} is not one that we read. Did you mean {meant!r}?")
         table = typed(name, pd.DataFrame(columns))
         if schema.key:
             problem = f"an earlier row has the same {listing(schema.key)}. Remove one of the two."
@@ -232,13 +237,22 @@ def read_sheet(
     del text
     body = re.sub(r"\n```\s*\Z", "\n", body) if "```" in body[-20:] else body
     last = body[body.rfind("\n") + 1 :]
-    if (live or cut_tail) and last.strip() and (last.count(header.separator) < len(names) - 1 or last.count('"') % 2):
-        notify(f"{path}: the last row is cut off, as in a run that is still going, and is left out.", doubtful=False)
+    if (live or cut_tail) and last.strip() and _is_cut_off(body, header):
+        notify(f"{path}: the last row, {last[:40]!r}, looks cut off, as in a run that is still going, and is left out.")
         body = body[: -len(last)]
     frame = _parse(path, body, header, names, text_columns, live)
     unnamed = [name for name, given in zip(names, header.names, strict=True) if not given]
     frame = _without_totals(path, frame.drop(columns=[name for name in unnamed if frame[name].isna().all()]))
     return Sheet(str(path), frame, continental=header.separator == ";")
+
+
+def _is_cut_off(body: str, header: Header) -> bool:
+    """Whether a last line with no line end lacks cells, or lacks the decimals that the rows above it all have."""
+    *above, last = body[-5000:].split("\n")[-11:] if "\n" in body[-5000:] else [body[body.rfind("\n") + 1 :]]
+    if last.count(header.separator) < len(header.names) - 1 or last.count('"') % 2:
+        return True
+    decimals = ["." in line.rpartition(header.separator)[2] for line in (*above, last)]
+    return decimals == [True] * 10 + [False]
 
 
 def _parse(

@@ -156,6 +156,7 @@ def fit(pairs: Pairings, prior: float, *, first_move: bool = False, anchor: int 
         parameters, value = parameters + step, trial
     if failed or np.abs(step).max() >= _TOLERANCE or abs(parameters[-1]) > 15:
         raise FiguresError("The games are too one-sided for finite ratings. Raise --prior, or leave --first-move out.")
+    parameters = parameters + step
     chance = likelihood.chances(parameters)
     # A game's score varies by p(1-p) less a quarter of the chance of a draw. One imaginary decisive game keeps this above 0.
     dispersion = 1 - pairs.draws.sum() / (4 * (pairs.games * chance * (1 - chance)).sum() + 1)
@@ -163,7 +164,7 @@ def fit(pairs: Pairings, prior: float, *, first_move: bool = False, anchor: int 
     covariance += np.tril(covariance, -1).T
     covariance *= max(dispersion, 1 / (pairs.games.sum() + 1), _decisive_floor(pairs)) * ELO_PER_LOGIT**2
     advantage = (parameters[-1] * ELO_PER_LOGIT, math.sqrt(covariance[-1, -1])) if first_move else None
-    elo, covariance = (parameters + step)[:-1] * ELO_PER_LOGIT, covariance[:-1, :-1]
+    elo, covariance = parameters[:-1] * ELO_PER_LOGIT, covariance[:-1, :-1]
     for axis in (0, 1):
         covariance -= covariance.mean(axis, keepdims=True) if anchor is None else covariance.take([anchor], axis)
     return Fit(elo - (elo.mean() if anchor is None else elo[anchor]), covariance, advantage)

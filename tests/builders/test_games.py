@@ -132,3 +132,9 @@ def test_a_large_win_matrix_gives_its_counts_a_map_of_their_own():
     output = figures.win_matrix(played(np.linspace(0, 3, 200), 20_000, np.random.default_rng(0)))
     scores, counts = output.figure.axes
     assert counts.collections[0].get_array().sum() == 40_000 and not scores.texts and not output.notices
+
+
+def test_a_cumulative_cost_that_falls_is_noticed():
+    games, costs = scaling_ladder(np.random.default_rng(0), 500)
+    costs.loc[3, "gpu_hours"] = 0.1
+    assert "falls at base-4" in said(figures.training_efficiency(games=games, costs=costs))

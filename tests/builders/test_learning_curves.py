@@ -146,7 +146,7 @@ def test_merge_seeds_writes_tianshous_files_and_follows_growth(cli):
 def test_one_huge_band_does_not_flatten_the_line_and_the_figure_says_so():
     steps = np.arange(100.0)
     figure = figures.learning_curves(table((steps, steps), (steps, np.where(steps == 50, 110, steps + 1)))).figure
-    assert -40 < figure.axes[0].get_ylim()[0] < 0 and any("off the axis" in text.get_text() for text in figure.texts)
+    assert -40 < figure.axes[0].get_ylim()[0] < 0 and any("cut off" in text.get_text() for text in figure.texts)
 
 
 def test_57_tasks_fit_on_a_page():

@@ -69,3 +69,17 @@ def test_in_a_real_browser(runs, cli):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert [url for url in requests if not url.startswith("data:")] == [address] and not errors
         browser.close()
+
+
+@pytest.mark.parametrize("seeds", [[1], [0, 1, 2]])
+def test_a_branch_that_diverges_fails_the_gate(runs, cli, seeds):
+    for seed in seeds:
+        write(f"runs/branch/ppo_large:{seed}/progress.csv", "step,reward/mean\n1,10\n2,20\n3,nan\n")
+    assert "reward/mean in ppo_large" in cli("report", runs, "--fail-on-regression", status=1).err
+    summary = Path("output/report.md").read_text()
+    assert f"(+{len(seeds)} diverged)" in summary and "Non-finite" in summary
+
+
+def test_a_named_metric_that_a_branch_stops_logging_fails_the_gate(runs, cli):
+    assert "for loss" in cli("report", runs, "--metric", "a_loss,loss", "--fail-on-regression", status=1).err
+    assert "Not judged" in Path("output/report.md").read_text()

@@ -218,3 +218,11 @@ def test_typed_tables_and_dataframes_serve_other_trainers():
     assert list(from_files["x"]) == [0, 7.5, 1, 2]
     from_frames = figures.training_efficiency(data=figures.load_selfplay("mine")).estimates
     pd.testing.assert_frame_equal(from_files, from_frames)
+
+
+def test_slips_in_trees_and_typed_tables_are_noticed(tree):
+    (tree / "connect_four_gbdt/info.json").unlink()
+    assert "connect_four_gbdt has no info.json" in said(figures.generation_timing(data=tree))
+    write("mine/generations.csv", "environment,species,generation,cpu_seconds,wall_secs\ngo,a,1,5,1\ngo,a,2,4,1\n")
+    notices = said(figures.generation_timing(data="mine"))
+    assert "must be cumulative" in notices and "Did you mean 'wall_seconds'" in notices

@@ -104,3 +104,27 @@ def test_using_the_package_leaves_matplotlib_alone():
         "assert dict(dict.items(matplotlib.rcParams)) == before and 'matplotlib.pyplot' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
+
+
+def test_a_users_edit_gets_room_and_their_axes_can_be_the_target():
+    from figures.render.page import clipped_text
+
+    output = figures.generation_timing()
+    output.figure.axes[0].set(title="A new title", ylabel="Two\nlines")
+    output.save(".")
+    output.figure.draw_without_rendering()
+    assert clipped_text(output.figure) == []
+    figure = Figure()
+    figures.generation_timing(into=figure.subplots(1, 2)[1])
+    assert len(figure.axes) == 2 and len(figure.subfigs[0].legends) == 1
+
+
+def test_a_chosen_colour_is_not_also_given_to_another_series():
+    from figures.render.looks import Looks
+
+    looks = Looks({"b": {"color": "#FF0000"}})
+    assert [looks.look(name, ["red", "green", "blue", "black"]).color for name in "abc"] == ["black", "#FF0000", "blue"]
+
+
+def test_limits_that_hide_everything_get_a_notice():
+    assert "hides all the data" in said(figures.generation_timing(ylim="50,60"))

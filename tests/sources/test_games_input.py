@@ -85,3 +85,9 @@ def test_pgn_is_read_from_its_tags_alone(played, line_end, encoding, between_tag
 def test_counts_may_have_thousands_separators(row):
     header = "first,second,wins,losses".replace(",", row[1])
     assert games(f"{header}\n{row}\n") == [["a", "b", 2000, 0, 1]]
+
+
+def test_an_unclosed_comment_is_reported():
+    game = '[White "a"]\n[Black "b"]\n[Result "1-0"]\n\n1. e4 {} 1-0\n'
+    with pytest.warns(figures.DataWarning, match="line 5"):
+        games(game.format("{cut") + game.format("{whole}"))

@@ -217,3 +217,30 @@ def test_collate_never_replaces_its_input(cli):
     for _ in range(2):
         cli("collate", "runs", "--out", "runs/tables")
     assert len(read_csv("runs/tables/curves.csv")) == 3
+
+
+def test_settings_in_folders_or_configs_are_not_pooled_as_seeds():
+    for seed in (0, 1):
+        for width in (64, 128):
+            write_run(f"sweep/ppo/{width}/seed{seed}")
+            write_run(f"light/version_{width + seed}", seed=seed, width=width)
+    assert [method for method, *_ in identities("runs/sweep")] == ["ppo/128"] * 2 + ["ppo/64"] * 2
+    assert [method for method, *_ in identities("runs/light")] == ["light width=128"] * 2 + ["light width=64"] * 2
+
+
+@pytest.mark.parametrize("pattern", [None, "{task}/{method}/{seed}", "{task}/{method}"])
+def test_an_unknown_task_beside_known_ones_under_a_shared_folder(pattern):
+    truth = [(method, task, "0") for method in ("dreamerv3", "ppo") for task in ("atari_pong", "crafter")]
+    for method, task, seed in truth:
+        write_run(f"logdir/{task}/{method}/{seed}")
+    assert identities(pattern=pattern) == truth
+
+
+def test_a_runs_own_csv_is_read_past_damage_and_a_relaunched_seed_is_flagged(cli):
+    rows = [f"{step},{step}.5" for step in range(30)]
+    write("runs/ppo_s1_1700000000/log.csv", "\n".join(["step,return", *rows[:9], "step,return", *rows[9:], "30,3"]))
+    write("runs/ppo_s1_1700000099/log.csv", "step,score\n0,1")
+    error = cli("collate", "runs").err
+    assert list(read_csv("output/curves.csv")["value"]) == [*(step + 0.5 for step in range(30)), 1]
+    assert all(words in error for words in ("line 11", "'30,3', looks cut off", "has seed 1"))
+    assert figures.learning_curves("runs", metric="return|score").estimates["n"][0] == 2

@@ -63,13 +63,15 @@ def _tag_sets(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 start, in_moves = start if tags else number, False
                 tags[key], line = match[2], match.string[match.end() :]
         if line.strip() and not line.startswith("%"):
-            if comment_from and line.startswith('[Event "'):
+            if comment_from and line.startswith(('[Event "', '[White "')):
                 notify(
                     f"{path}, line {comment_from}: a comment holds what looks like a game. If it is one, add the missing }}."
                 )
             inside = _ends_in_comment(line, bool(comment_from))
             comment_from = (comment_from or number) if inside else 0
             in_moves = in_moves or (line.lstrip()[0] not in ";{[" and not inside and "}" not in line[-1:])
+    if comment_from:
+        notify(f"{path}, line {comment_from}: a comment is never closed, so any games after it are lost.")
     if tags:
         yield start, tags
 

@@ -70,6 +70,15 @@ def _group_findings(group: Sequence[Run], whole: bool) -> Iterator[tuple[Run, Fi
                 run,
                 Finding("short", f"ends at step {max(own.values()):,.0f}, where its group reaches {furthest:,.0f}"),
             )
+    first_with: dict[tuple[str, ...], Run] = {}
+    for run in (run for run in group if run.seed and run.metrics):
+        if (first := first_with.setdefault((run.seed, *sorted(run.all_tags)), run)) is not run:
+            yield (
+                run,
+                Finding(
+                    "same-seed", f"has seed {run.seed}, as {first.name} does; --exclude drops an abandoned attempt"
+                ),
+            )
     settings = [(run, settings_of(run)) for run in group if run.config]
     keys = dict.fromkeys(key for _, own in settings for key in own)
     usual = {key: Counter(own.get(key) for _, own in settings).most_common(1)[0][0] for key in keys}
@@ -77,7 +86,7 @@ def _group_findings(group: Sequence[Run], whole: bool) -> Iterator[tuple[Run, Fi
         if odd := [
             f"{key}={chosen.get(key)} (others {usual[key]})"[:120] for key in keys if chosen.get(key) != usual[key]
         ]:
-            yield run, Finding("config", f"is configured differently from its group: {listing(odd, 3)}")
+            yield run, Finding("config", f"differs from its group: {listing(odd, 3)}; --method-key separates variants")
 
 
 def audit(runs: Sequence[Run], metrics: Collection[str] | None = None) -> list[tuple[Run, Finding]]:

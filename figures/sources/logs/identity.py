@@ -81,6 +81,7 @@ def identify(
     for run in runs:
         run.task = run.task or _from_config(run, _TASK_KEYS, nested=False)
     guesses = [guess(_path_of(run) or root, run.task) for run in runs]
+    guesses = _tasks_by_level(runs, guesses)
     words = telling_words(guesses, [bool(run.metrics) for run in runs])
     _tasks_from_folders(runs, guesses, words)
     for run, found, own in zip(runs, guesses, words, strict=True):
@@ -105,11 +106,23 @@ def _path_of(run: Run) -> str:
     return run.name
 
 
+def _tasks_by_level(runs: Sequence[Run], guesses: list[Guess]) -> list[Guess]:
+    """Where the known tasks all have folders at one level, the other folders at that level are tasks too."""
+    shapes = {(found.task_level, run.name.count("/")) for run, found in zip(runs, guesses, strict=True) if found.task}
+    level, depth = shapes.pop() if len(shapes) == 1 else (None, 0)
+    return [
+        guess(run.name, run.name.split("/")[level])
+        if level is not None and not (found.task or run.task) and run.name.count("/") == depth
+        else found
+        for run, found in zip(runs, guesses, strict=True)
+    ]
+
+
 def _tasks_from_folders(runs: Sequence[Run], guesses: Sequence[Guess], words: list[list[str]]) -> None:
     """With two levels of folders and no task in sight, one level is the task."""
     if any(run.task or found.task for run, found in zip(runs, guesses, strict=True)):
         return
-    if any(len(own) != 2 for run, own in zip(runs, words, strict=True) if run.metrics) or any(
+    if any(len(own) != 2 or own[1].isdigit() for run, own in zip(runs, words, strict=True) if run.metrics) or any(
         run.method for run in runs
     ):
         return
@@ -127,20 +140,28 @@ def _separate_variants(guessed: Sequence[tuple[Run, Guess, list[str]]]) -> None:
     for item in guessed:
         groups.setdefault((item[0].method, item[0].task), []).append(item)
     for group in groups.values():
-        seeds = Counter(run.seed for run, *_ in group)
-        if len(group) < 2 or max(seeds.values()) < 2:
+        # Two tagged sides of a comparison rightly repeat their seeds.
+        if max(Counter((run.seed, *sorted(run.all_tags)) for run, *_ in group).values()) < 2:
             continue
-        differently_set = len({json.dumps(settings_of(run), sort_keys=True) for run, *_ in group}) > 1
-        by_folder = all(_path_of(run) == run.name for run, *_ in group)
-        if by_folder and len({tuple(own) for *_, own in group}) > 1 and (differently_set or "" not in seeds):
+        runs = [run for run, *_ in group]
+        settings = [settings_of(run) for run in runs]
+        keys = [
+            key
+            for key in dict.fromkeys(key for own in settings for key in own)
+            if len({own.get(key) for own in settings}) > 1
+        ]
+        seeded = all(run.seed for run in runs)
+        by_folder = all(_path_of(run) == run.name for run in runs)
+        if by_folder and len({tuple(own) for *_, own in group}) > 1 and (keys or seeded):
             for run, _, own in group:
                 label = "/".join(own)
                 run.method = (
                     label if run.method.lower() in label.lower() else "/".join(filter(None, [run.method, label]))
                 )
-        elif differently_set and "" in seeds and all(found.counter for _, found, _ in group):
+        elif seeded and 0 < len(keys) <= 2 and all(key in own for key in keys for own in settings):
+            for run in runs:
+                run.method += "".join(f" {key.rpartition('.')[2]}={as_label(run.config[key])}" for key in keys)
+        elif keys and not seeded and all(found.counter for _, found, _ in group):
             labels: dict[str, str] = {}
-            for run, *_ in group:
-                run.method = labels.setdefault(
-                    json.dumps(settings_of(run), sort_keys=True), run.name.rpartition("/")[2]
-                )
+            for run, own_settings in zip(runs, settings, strict=True):
+                run.method = labels.setdefault(json.dumps(own_settings, sort_keys=True), run.name.rpartition("/")[2])

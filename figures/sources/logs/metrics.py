@@ -25,6 +25,8 @@ def all_metrics(runs: Sequence[Run]) -> list[str]:
 def matching(wanted: str, names: Sequence[str]) -> list[str]:
     found = [wanted] if wanted in names else [name for name in names if fnmatchcase(name, wanted)]
     found = found or [name for name in names if name.casefold() == wanted.casefold()]
+    if not found and "|" in wanted:
+        found = [name for one in wanted.split("|") for name in matching(one, names)]
     if not found:
         raise unknown("metric", wanted, names)
     return found
@@ -68,7 +70,7 @@ def choose_metrics(runs: Sequence[Run], wanted: Sequence[str], *, curves_only: b
     for pattern in wanted:
         found = matching(pattern, names)
         if len(found) > 1 and _one_each(runs, found):
-            chosen[_differ_by_task(runs, found) or re.sub(r"[*?]", "", pattern).strip("/_- ") or "value"] = found
+            chosen[_differ_by_task(runs, found) or re.sub(r"[*?]|\|.*", "", pattern).strip("/_- ") or "value"] = found
         else:
             chosen |= {name: [name] for name in found}
     return chosen

@@ -41,6 +41,7 @@ _ALGORITHM = re.compile(
 class Guess:
     words: list[str] = field(default_factory=list)  # what is left of each path component
     task: str = ""
+    task_level: int | None = None  # of the folder that is named after the task alone
     seed: str = ""
     counter: str = ""  # numbered by a logger, and so not certainly a seed
 
@@ -59,8 +60,8 @@ def _take(pattern: re.Pattern[str], text: str) -> tuple[str, str]:
 
 
 def guess(path: str, known_task: str = "") -> Guess:
-    found = Guess()
-    for part in path.split("/"):
+    found, number = Guess(), ""
+    for level, part in enumerate(path.split("/")):
         if re.fullmatch(r"(offline-)?run-\d{8}_\d{6}-.+|wandb|mlruns|tb|tensorboard", part):
             continue
         seed, text = _take(_SEED, without_extension(part)[:300])
@@ -73,7 +74,11 @@ def guess(path: str, known_task: str = "") -> Guess:
             counter = _COUNTER.search(text) or re.search(r"_(\d{1,2})$", text if found.task else "")
             found.counter = next(filter(None, counter.groups())) if counter else found.counter
             text = text[: counter.start()] + re.sub(r"[-_]?[a-z]*[-_]?\d+$", "", counter[0]) if counter else text
-        found.seed = seed or found.seed
+        if seed and number:  # a bare number above a seed is a setting, as in ppo/64/seed0
+            found.words.append(number)
+        found.seed, number = seed or found.seed, part if part.isdigit() else number
+        if found.task == part and found.task_level is None:
+            found.task_level = level
         word = re.sub(r"[-_ ]*_[-_ ]*", "_", _FILLER.sub("_", text)).strip("-_., ")
         if word and word.lower() not in (one.lower() for one in found.words):
             found.words.append(word)
@@ -86,6 +91,11 @@ def telling_words(guesses: Sequence[Guess], voting: Sequence[bool]) -> list[list
         *(set(one.words) for one, votes in zip(guesses, voting, strict=True) if votes or not any(voting))
     )
     own = [[word for word in one.words if word not in shared] for one in guesses]
+    # Numbers alone say little, so they keep the word above them.
+    own = [
+        one.words[-len(words) - 1 :] if "".join(words).isdigit() else words
+        for one, words in zip(guesses, own, strict=True)
+    ]
     return [
         [w for at, w in enumerate(words) if not any(w.lower() in later.lower() for later in words[at + 1 :])]
         for words in own
@@ -127,7 +137,9 @@ def match_pattern(pattern: str, names: Sequence[str], base: str) -> list[dict[st
             text = "/".join(parts[:end])
             if match := regex.fullmatch(without_extension(text)) or regex.fullmatch(text):
                 return match.groupdict()
-            if whole and not is_logger_folder(parts[end - 1]) and ((last := guess(parts[end - 1])).words or last.task):
+            last = guess(parts[end - 1])
+            unmatched_seed = "seed" not in regex.groupindex and not last.words and not last.task
+            if whole and not is_logger_folder(parts[end - 1]) and not unmatched_seed:
                 break
         return None
 

@@ -99,5 +99,11 @@ class Run:
         self.findings.append(Finding(kind, text))
 
     @property
+    def all_tags(self) -> set[str]:
+        """Some trainers keep their tags in the config."""
+        configured = self.config.get("wandb_tags") or []
+        return {*self.tags, *map(str, configured if isinstance(configured, list) else [configured])}
+
+    @property
     def metrics(self) -> list[str]:
         return list(dict.fromkeys([*self.curves, *self.summary]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from figures.errors import FiguresError, notify
+from figures.errors import FiguresError, listing, notify
 from figures.files import bundled, natural_key, read_json
 from figures.parallel import read_once
 
@@ -119,6 +119,9 @@ def read_lineages(root: Path) -> list[Lineage]:
             lineages.append(_read_lineage(folder))
         except FiguresError as error:
             faults[folder] = str(error)
+    traces = {path.parent for name in ("models", "self_play") for path in root.glob(f"*/{name}")}
+    if bare := sorted(folder.name for folder in traces if not (folder / "info.json").exists()):
+        notify(f"{root}: {listing(bare)} has no info.json, so it is left out.")
     environments = sorted({lineage.environment for lineage in lineages}, key=lambda name: (-len(name), name))
     for folder, fault in faults.items():
         # Only the folder's name is left to say whose file is broken.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -69,6 +70,10 @@ class Store(ABC):
 
     def unknown_environment(self, environment: str) -> FiguresError:
         self.refuse_faults(environment)
+        if os.sep in environment or os.path.isdir(environment):
+            return FiguresError(
+                f"{environment!r} is in the place of the environment. For a folder, write --data {environment}."
+            )
         return unknown("environment", environment, self.environments(), self.origin)
 
     def refuse_faults(self, prefix: str = "") -> None:  # noqa: B027
@@ -243,6 +248,11 @@ class Tables(Store):
             if ((table[cost] < 0) | (table[cost] == float("inf"))).any():
                 raise FiguresError(
                     f"{self.origin}: the generations table has a negative or endless {cost}. Correct it."
+                )
+            steps = table.sort_values("generation").groupby(["environment", "species"], observed=True)[cost].diff()
+            for row in table.loc[steps.index[steps < 0][:1]].itertuples():
+                notify(
+                    f"{self.origin}: {cost} falls at generation {row.generation:.0f} of {row.species}, but must be cumulative."
                 )
         return table
 

@@ -143,7 +143,8 @@ def placed(
     if strangers:
         raise FiguresError(
             f"{place} rates {listing(strangers)}, which {environment!r} in {store.origin} does not have. "
-            "Choose another tournament or environment, or restore the missing training records."
+            f"It has {listing(name for own, name in store.members() if own == environment)}. "
+            "Correct the name, choose another tournament, or restore the missing training records."
         )
     return Tournament(name, environment, own, path)
 

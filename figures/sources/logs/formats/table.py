@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from figures.errors import FiguresError
+from figures.errors import FiguresError, listing
 from figures.files import read_json, wide_encoding
 from figures.sources.games.columns import names_games
 from figures.sources.header import fold, head_text, read_head
 from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names
 from figures.sources.logs.rows import first_object, flattened, json_lines
 from figures.sources.logs.run import Run
-from figures.sources.logs.wide import folder_if_named
+from figures.sources.logs.wide import folder_if_named, numeric_columns
 
 if TYPE_CHECKING:
     from figures.sources.sheet import Sheet
@@ -46,7 +46,7 @@ def column_names(path: Path, head: bytes) -> frozenset[str]:
 
 
 def recognises(path: Path, head: bytes) -> bool:
-    if head.startswith(b"PAR1"):
+    if head.startswith(b"PAR1") or (not head and is_table_name(path)):
         return True
     names = column_names(path, head)
     if {"panel", "series"} <= names or names_games(names) or {"environment", "species"} <= names:
@@ -96,11 +96,27 @@ def _open(path: Path, chosen: Mapping[str, str], notes: Run) -> Sheet:
     return Sheet(str(path), pd.DataFrame(cells, index=list(rows)), "line" if opening == "{" else "entry")
 
 
+def _drop_garbled(path: Path, sheet: Sheet, chosen: Mapping[str, str], notes: Run) -> None:
+    """In one run's own log, a rare row with text for a number, such as a repeated header, is damage to read past."""
+    import numpy as np
+
+    roles = sheet.roles(USUAL, chosen)
+    if "step" in roles and not roles.keys() & set(IDENTITY) and len(sheet) >= 10:
+        garbled = np.any(
+            [np.zeros(len(sheet), bool), *(bad for _, bad in numeric_columns(sheet, sheet.columns).values())], axis=0
+        )
+        if 0 < garbled.mean() <= 0.1:
+            lines = listing(sheet.frame.index[garbled], 5)
+            notes.note("damaged", f"{path.name}: rows with text for a number left out, at {sheet.unit} {lines}")
+            sheet.frame = sheet.frame[~garbled]
+
+
 def read(path: Path, chosen: Mapping[str, str] | None = None) -> list[Run]:
     from figures.sources.logs.tabular import runs_of
 
     notes = Run()
     sheet = _open(path, chosen or {}, notes)
+    _drop_garbled(path, sheet, chosen or {}, notes)
     runs = runs_of(sheet, chosen or {}) if len(sheet) or not sheet.find(*USUAL["step"]) else [Run()]
     stem = path.name.lower().partition(".")[0]
     for run in runs:
