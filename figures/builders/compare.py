@@ -165,8 +165,10 @@ class Compare(TwoSided, FigureBuilder):
             for row in rows.itertuples():
                 position = groups.index(row.series)
                 if math.isnan(row.y):
+                    why = "diverged" if row.diverged_runs else f"control is 0; {row.verdict}"
                     axes.text(
-                        0.5, position, "diverged" if row.diverged_runs else f"control is 0; {row.verdict}", transform=axes.get_yaxis_transform(), ha="center",
+                        0.5, position, why,
+ transform=axes.get_yaxis_transform(), ha="center",
                         va="center", fontproperties=canvas.small_font, bbox={"fc": canvas.background, "lw": 0, "pad": 0},
                     )  # fmt: skip
                 else:

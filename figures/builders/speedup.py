@@ -171,12 +171,10 @@ class Speedup(SkillFigure):
                     style = series_style(canvas, series, line=False)
                     axes.errorbar([names.index(series)], own["y"], reach_of(own), elinewidth=line_width(), **style)
                     if name == "overall" and len(rows) < 5:
-                        place, beside = (
-                            (names.index(series), own["y"].item()),
-                            {"textcoords": "offset points", "va": "center"},
-                        )
+                        ratio = own["y"].item()
+                        text = f"{ratio:.2g}×" if ratio < 10 else f"{ratio:.0f}×"
                         axes.annotate(
-                            f"{place[1]:.2g}×" if place[1] < 10 else f"{place[1]:.0f}×", place, (4, 0), **beside
+                            text, (names.index(series), ratio), (4, 0), textcoords="offset points", va="center"
                         )
                 places = [names.index(series) for series in rows["series"]]
                 axes.set(xticks=[], xlim=(min(places) - 0.7, max(places) + 0.7))
