@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import Result
-from figures.builders.logs import SHOWN_NAME, step_label
+from figures.builders.logs import SHOWN_NAME
 from figures.builders.options import option
 from figures.builders.report_layout import LEADING, Section, section_namer
 from figures.builders.sides import SIDES, Sides, TwoSided, nothing_judged
@@ -15,7 +15,6 @@ from figures.builders.verdict_table import verdict_table
 from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, doubts_so_far, listing, notices_so_far, notify
 from figures.files import read_json
-from figures.parallel import spread
 from figures.sources.logs.run import Run
 from figures.tables.markdown import escape, markdown_table
 from figures.tables.table import Table
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SIDE_FILE = "side.json"  # `figures reference` leaves one beside a side's runs
-_POINTS_IN_ALL = 16_000  # for each side, which keeps the file of a report with hundreds of plots small
 _SUMMARY_ROWS = 20
 
 
@@ -116,45 +114,6 @@ class Report(TwoSided):
             [one.name for one in sections if not all(one.sides.values())] + lonely,
         )
 
-    def _plots(
-        self, sections: list[Section], verdicts: pd.DataFrame, labels: dict[str, str]
-    ) -> list[list[dict[str, Any]]]:
-        from figures.builders.curve_estimates import CurveEstimator
-        from figures.render.thumbnails import curves_svg
-        from figures.schema import joined
-        from figures.stats.centers import Spread
-        from figures.tables.delimited import csv_bytes
-
-        level = level_of(self.level)
-        estimator = CurveEstimator(Spread(level=level), interval_words("t", level))
-        most = min(500, max(40, _POINTS_IN_ALL // max(1, sum(len(section.metrics) for section in sections))))
-        verdict = {(row.group, row.metric): row.verdict for row in verdicts.itertuples()}
-        plots: list[list[dict[str, Any]]] = [[] for _ in sections]
-        jobs = []
-        for section, own in zip(sections, plots, strict=True):
-            for metric in section.metrics:
-                lines = {side: found for side in SIDES if (found := estimator.lines(section.sides[side], [metric]))}
-                if not lines:
-                    continue
-                frames = (
-                    estimator.series(labels[side], found, most).assign(panel=metric, series=side)
-                    for side, found in lines.items()
-                )
-                rows = joined("estimates", frames)
-                jobs.append(
-                    (self.style, list(SIDES), step_label([run for found in lines.values() for run, _ in found]), rows)
-                )
-                own.append({
-                    "metric": metric, "verdict": verdict.get((section.name, metric)),
-                    "only": labels.get(section.only_in(metric) or ""),
-                    "counts": {side: counted(len(found), "run") for side, found in lines.items()},
-                    "csv": csv_bytes(rows.drop(columns="complete")).decode(),
-                    "file": re.sub(r"[^\w.-]+", "_", f"{section.name}-{metric}")[:120] + ".csv",
-                })  # fmt: skip
-        estimator.report()
-        drawn = iter(spread(curves_svg, jobs, "Drawing plots", worthwhile=len(jobs) > 6))
-        return [[plot | {"svg": next(drawn)} for plot in own] for own in plots]
-
     def _lost_metrics(self, verdicts: pd.DataFrame) -> str:
         """A gate on a named metric cannot pass because a branch stopped logging it."""
         judged = set(verdicts["metric"])
@@ -168,7 +127,7 @@ class Report(TwoSided):
         )
 
     def compute(self) -> Result:
-        import figures.render.export  # noqa: F401  (once here, not once in each worker)
+        from figures.builders.report_plots import plots_of
         from figures.render.thumbnails import series_colors
         from figures.tables.html import report_page
 
@@ -179,7 +138,7 @@ class Report(TwoSided):
         origins = self.origins(everyone)
         labels = {side: label for side, (label, _) in origins.items()}
         verdicts, rules, unjudged = self._judged(sections)
-        plots = self._plots(sections, verdicts, labels)
+        plots = plots_of(sections, verdicts, labels, self.style, level_of(self.level))
         ranked = verdicts.sort_values(
             "verdict", key=lambda v: v.map({"worse": 0, "better": 1, "unclear": 2}), kind="stable"
         )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from figures.stats.scaling import Trajectory
 
 NOT_REACHED, BELOW_FIRST = "not reached", "passed before the first rated cost"
-_LEVELS = 30
+_LEVELS = 60
 
 
 @dataclass(frozen=True, kw_only=True)

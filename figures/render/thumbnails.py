@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from figures.render.looks import Looks
@@ -26,8 +27,8 @@ def series_colors(style_name: str, series: list[str]) -> list[str]:
     return [to_hex(palette[index % len(palette)]) for index in range(len(series))]
 
 
-def curves_svg(job: tuple[str, list[str], str, pd.DataFrame]) -> str:
-    """`job` is the style's name, every series, the x label and the estimates."""
+def curves_svg(style_name: str, series: Sequence[str], x_label: str, rows: pd.DataFrame) -> str:
+    """`series` lists every one in the report, so that each keeps its look where another is absent."""
     import matplotlib
 
     from figures.render.canvas import Canvas
@@ -36,7 +37,6 @@ def curves_svg(job: tuple[str, list[str], str, pd.DataFrame]) -> str:
     from figures.render.text import text_width
     from figures.render.ticks import tidy_axis
 
-    style_name, series, x_label, rows = job
     style, looks = find_style(style_name), Looks()
     looks.admit(series, {})
     sizes = {"font.size": 8, "xtick.labelsize": 7.5, "ytick.labelsize": 7.5}
