@@ -1,15 +1,13 @@
-"""Files in general: bounded reads, whole-or-nothing writes, folder walks and the user's cache."""
+"""Reading files within limits, and walking folders."""
 
 from __future__ import annotations
 
 import codecs
-import contextlib
-import hashlib
 import json
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,7 +19,6 @@ MAX_DOCUMENT_BYTES = 512 << 20
 MAX_GZIP_RATIO = 200
 GZIP_ALLOWANCE = 64 << 20
 GZIP_MAGIC = b"\x1f\x8b"
-_PARTIAL = re.compile(r"\..*\.\d+\.figures-partial")
 
 
 def bundled(name: str) -> Path:
@@ -97,43 +94,6 @@ def read_json(path: Path) -> Any:
         raise FiguresError(f"{path}: the JSON is nested too deeply or holds an endless number. Repair it.") from error
 
 
-def write_all(contents: Mapping[Path, bytes | Iterable[bytes]], protect: Iterable[Path] = ()) -> None:
-    """Write every file whole, or leave them all as they were. Files in `protect` are never replaced."""
-    existing = {path.resolve(): path for path in contents if path.exists()}
-    for source in protect if existing else ():
-        if source.resolve() in existing:
-            raise FiguresError(
-                f"{source} is an input, and the output would replace it. Choose another --out or --name."
-            )
-    staged: dict[Path, Path] = {}
-    try:
-        for path, content in contents.items():
-            if path.is_dir():
-                raise FiguresError(f"{path} is a folder, so it cannot be written. Move it, or choose another name.")
-            staged[path] = path.with_name(f".{path.name[:100]}.{os.getpid()}{len(staged):04d}.figures-partial")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with staged[path].open("wb") as stream:
-                    stream.writelines([content] if isinstance(content, bytes) else content)
-            except OSError as error:
-                raise FiguresError(
-                    f"{path}: cannot be written ({error.strerror}). Free some space or choose another folder."
-                ) from error
-        for path, partial in staged.items():
-            partial.replace(path)
-    finally:
-        for partial in staged.values():
-            with contextlib.suppress(OSError):
-                partial.unlink()
-
-
-def remove_partials(folder: Path) -> None:
-    """Clear what a killed `write_all` left behind."""
-    for path in folder.glob(".*.figures-partial"):
-        if _PARTIAL.fullmatch(path.name):
-            path.unlink(missing_ok=True)
-
-
 def natural_key(text: object) -> list[tuple[int, str]]:
     """Sorts `seed2` before `seed10`."""
     parts = re.split(r"([0-9]{1,18})", str(text))
@@ -167,70 +127,6 @@ def walk(root: Path, skip: Iterable[str] = ()) -> list[Path]:
                 if not entry.name.startswith(".") and entry.name not in skipped:
                     (links if entry.is_symlink() else pending).append(path / entry.name)
     return sorted(found, key=natural_key)
-
-
-def digest(value: object) -> str:
-    """A short, stable hash of bytes or of anything that JSON can hold."""
-    content = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True, default=str).encode()
-    return hashlib.sha256(content).hexdigest()[:20]
-
-
-def stamp(path: Path | os.DirEntry[str]) -> str:
-    """Changes whenever the file does. The change time catches edits that restore the size and mtime."""
-    status = path.stat()
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
-
-
-def cache_folder() -> Path:
-    if os.environ.get("FIGURES_CACHE"):
-        return Path(os.environ["FIGURES_CACHE"])
-    from platformdirs import user_cache_path
-
-    return user_cache_path("figures")
-
-
-def cache_read(kind: str, slot: str, version: str) -> bytes | None:
-    """What `cache_write` stored in a slot, if it is whole and of this version."""
-    try:
-        head, _, content = (cache_folder() / kind / digest(slot)).read_bytes().partition(b"\n")
-    except OSError:
-        return None
-    return content if head == _cache_head(version, content) else None
-
-
-def cache_write(kind: str, slot: str, version: str, content: bytes) -> None:
-    # A cache that cannot be written only costs time.
-    with contextlib.suppress(OSError, FiguresError):
-        write_all({cache_folder() / kind / digest(slot): [_cache_head(version, content), b"\n", content]})
-
-
-def _cache_head(version: str, content: bytes) -> bytes:
-    return f"{digest(version)} {zlib.crc32(content)}".encode()
-
-
-def code_version(*folders: str) -> str:
-    """A hash of this package's own source in the named sub-folders, or of all of it."""
-    package = Path(__file__).parent
-    sources = [path for folder in folders or (".",) for path in sorted((package / folder).rglob("*.py"))]
-    return digest(b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in sources))
-
-
-@contextlib.contextmanager
-def exclusive(folder: Path) -> Iterator[None]:
-    """Wait until no other process of ours works in this folder. The system releases the hold if we are killed."""
-    with contextlib.ExitStack() as stack:
-        try:
-            import fcntl
-
-            handle = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, handle)
-            fcntl.flock(handle, fcntl.LOCK_EX)
-        except (ImportError, OSError):
-            from filelock import FileLock
-
-            # Windows and some network file systems cannot lock a folder.
-            stack.enter_context(FileLock(cache_folder() / "locks" / digest(str(folder.resolve()))))
-        yield
 
 
 def read_toml(path: Path) -> dict[str, Any]:

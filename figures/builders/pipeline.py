@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import Builder, FigureBuilder, Result
 from figures.errors import FiguresError, Notice, collecting, refuse_doubts
-from figures.files import write_all
 from figures.parallel import sharing
 from figures.render.looks import Looks
 from figures.render.styles import find_style, inches
+from figures.writing import write_all
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,7 +13,10 @@ from figures.builders.options import Data, Options, option
 from figures.builders.wording import sentence
 from figures.errors import listing, notices_so_far, notify
 from figures.schema import family
-from figures.sources.selfplay.store import Member, Store, Tables, Tree, open_store
+from figures.sources.selfplay.opening import open_store
+from figures.sources.selfplay.store import Member, Store
+from figures.sources.selfplay.tables import Tables
+from figures.sources.selfplay.tree import Tree
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,8 +12,9 @@ from figures.builders.rating import GROUP, Rating
 from figures.builders.selfplay import COST_LABELS, CostOptions, SelfPlayFigure
 from figures.errors import FiguresError, listing, notify, unknown
 from figures.files import natural_key
-from figures.sources.selfplay.store import Store, Tree
+from figures.sources.selfplay.store import Store
 from figures.sources.selfplay.tournaments import Tournament, choose_tournament, placed
+from figures.sources.selfplay.tree import Tree
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from figures.errors import FiguresError, collecting
 from figures.sources.games.loading import games_in
 from figures.sources.logs.discovery import discover
 from figures.sources.selfplay.layout import holds_tables, holds_tree, locate_root
-from figures.sources.selfplay.store import open_store
+from figures.sources.selfplay.opening import open_store
 
 Suggestion = tuple[str, dict[str, Any]]
 _NOT_DATA = ("output", "venv", "node_modules", "__pycache__", "site-packages")

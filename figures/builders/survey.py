@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 from figures.builders.logs import RunSelection, collated
 from figures.builders.options import Data, option
 from figures.errors import FiguresError, collecting, listing
-from figures.files import write_all
 from figures.schema import joined
 from figures.sources.games.columns import ROLES
 from figures.sources.games.loading import games_in, read_games
 from figures.sources.logs.run import Run
 from figures.sources.selfplay import layout
-from figures.sources.selfplay.store import open_store
+from figures.sources.selfplay.opening import open_store
 from figures.sources.selfplay.survey import describe, load_selfplay
 from figures.tables.delimited import tidy_csv
+from figures.writing import write_all
 
 if TYPE_CHECKING:
     import pandas as pd

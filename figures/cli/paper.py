@@ -10,7 +10,7 @@ from figures.builders.options import Options, option
 from figures.cli.declare import Command, Strictness
 from figures.cli.printing import say, tell, tell_notices
 from figures.errors import FiguresError, collecting, counted, explain, listing, refuse_doubts
-from figures.files import exclusive
+from figures.locking import exclusive
 from figures.parallel import cores, sharing
 from figures.render.styles import find_style
 

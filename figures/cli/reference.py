@@ -10,11 +10,11 @@ from typing import Any
 
 from figures.builders.options import Options, option, options_of, resolve_keys
 from figures.builders.report import Report
+from figures.cache import cache_folder
 from figures.cli.declare import Command
 from figures.cli.drawing import Destination, enforce_gate, produce
 from figures.cli.printing import say, tell, tell_notices
 from figures.errors import FiguresError, collecting
-from figures.files import cache_folder
 from figures.parallel import sharing
 
 

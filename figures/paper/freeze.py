@@ -16,14 +16,16 @@ import tomli_w
 
 from figures.builders.base import FirstFile, Result
 from figures.builders.pipeline import computed, output_files
+from figures.cache import digest
 from figures.errors import FiguresError, collecting, listing, notify, repeat
-from figures.files import digest, walk, write_all
+from figures.files import walk
 from figures.paper.manifest import MANIFEST_VERSION, Entry, Manifest, Panels, opened
 from figures.paper.state import lock_path, read_state
 from figures.parallel import sharing
 from figures.render.looks import Looks
 from figures.render.styles import find_style
 from figures.tables.delimited import tidy_csv
+from figures.writing import write_all
 
 
 class _Archive:

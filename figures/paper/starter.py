@@ -14,8 +14,8 @@ from figures.builders.pipeline import computed
 from figures.builders.registry import load_builder, summary_of
 from figures.builders.suggestions import suggest
 from figures.errors import FiguresError, collecting, explain, notify
-from figures.files import write_all
 from figures.paper.manifest import MANIFEST_VERSION
+from figures.writing import write_all
 
 _HEADING = """\
 # This file declares a paper's figures. `figures build` brings them up to date.

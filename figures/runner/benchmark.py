@@ -12,12 +12,13 @@ from pathlib import Path
 from figures.builders.logs import RunSelection
 from figures.builders.report import SIDE_FILE
 from figures.errors import FiguresError, collecting
-from figures.files import exclusive, write_all
+from figures.locking import exclusive
 from figures.parallel import sharing
 from figures.runner.git import Revision, clean_environment
 from figures.runner.process import filled, last_line, run_logged
 from figures.sources.hosted.address import narrowed, parse_address
 from figures.sources.hosted.mirror import mirrored, stored_details
+from figures.writing import write_all
 
 
 @dataclass

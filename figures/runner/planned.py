@@ -7,10 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from figures.builders.experiment_table import ExperimentTable
+from figures.cache import digest, stamp
 from figures.errors import collecting
-from figures.files import digest, exclusive, stamp, write_all
+from figures.locking import exclusive
 from figures.runner.process import NOT_STARTED, filled, parse_command, run_logged
 from figures.sources.plans import RunFolders
+from figures.writing import write_all
 
 
 def train_missing(

@@ -27,7 +27,7 @@ def _key(task: str) -> str:
 
 def read_references(path: Path, tasks: Iterable[str]) -> tuple[dict[str, tuple[float, float]], bool]:
     """The scores that count as 0 and as 1 on each task, and whether they are a random and a human player's."""
-    from figures.sources.sheet import read_sheet
+    from figures.sources.delimited import read_sheet
 
     sheet = read_sheet(path, [*USUAL["task"], *_LOW, *_HIGH], USUAL["task"])
     fix = "The columns must be task,random,human or task,min,max."

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from figures.stats.centers import Floats, t_quantile
 
-CELLS_AT_ONCE = 200_000  # small enough to stay in the processor's cache
+CELLS_AT_ONCE = 30_000  # small enough to stay in the processor's cache
 
 
 class Estimate(NamedTuple):
@@ -57,7 +57,7 @@ class Bootstrap:
         return max(1, runs - 1) if self.interval == "calibrated" else runs
 
     def batches(self, cells: int) -> Iterator[int]:
-        size = max(1, CELLS_AT_ONCE // cells)
+        size = max(32, CELLS_AT_ONCE // cells)
         return (min(size, self.reps - done) for done in range(0, self.reps, size))
 
     def picks(self, rng: np.random.Generator, reps: int, tasks: int, runs: int) -> NDArray[np.intp]:

@@ -248,7 +248,7 @@ def test_newer_state_is_refused(paper, cli):
 
 
 def test_only_recorded_unedited_outputs_are_removed(paper, cli, tmp_path_factory):
-    from figures.files import digest
+    from figures.cache import digest
 
     cli("build")
     outside = write(tmp_path_factory.mktemp("other") / "thesis.tex", "mine")

@@ -66,7 +66,8 @@ def write_run(path, values=(1, 2, 3), **config):
     "layout",
     [
         "{task}/{method}/{seed}", "{method}/{task}/seed_{seed}", "{task}__{method}__{seed}__1700000000",
-        "exp/{method}_{task}_s{seed}/tb", "{method}/{task}_{seed}", "{task}/{method}/seed{seed}/2024-01-0{seed}_10-00-00",
+        "exp/{method}_{task}_s{seed}/tb", "{method}/{task}_{seed}",
+        "{task}/{method}_{seed}", "{task}/{method}/seed{seed}/2024-01-0{seed}_10-00-00",
     ],
 )  # fmt: skip
 def test_usual_layouts_need_no_pattern(layout):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from figures.sources.sheet import EXACT_FLOATS
+from figures.sources.delimited import EXACT_FLOATS
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "data"

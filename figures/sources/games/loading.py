@@ -52,8 +52,8 @@ def game_files(sources: Sequence[Any], columns: Columns = ()) -> list[Path]:
 def _read_file(path: Path, columns: Columns, ordered: bool) -> pd.DataFrame:
     import pandas as pd
 
+    from figures.sources.delimited import read_sheet
     from figures.sources.games.table import games_of
-    from figures.sources.sheet import read_sheet
 
     if not is_pgn(path, read_head(path)):
         named = {fold(name) for _, name in columns}

@@ -71,7 +71,8 @@ def guess(path: str, known_task: str = "") -> Guess:
             task, text = _take(pattern, text)
             found.task = found.task or task
         if not seed:
-            counter = _COUNTER.search(text) or re.search(r"_(\d{1,2})$", text if found.task else "")
+            numbered = found.task or _ALGORITHM.fullmatch(text.rpartition("_")[0].strip("_-"))
+            counter = _COUNTER.search(text) or re.search(r"_(\d{1,2})$", text if numbered else "")
             found.counter = next(filter(None, counter.groups())) if counter else found.counter
             text = text[: counter.start()] + re.sub(r"[-_]?[a-z]*[-_]?\d+$", "", counter[0]) if counter else text
         if seed and number:  # a bare number above a seed is a setting, as in ppo/64/seed0

@@ -8,8 +8,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from figures.cache import cache_read, cache_write, code_version, stamp
 from figures.errors import FiguresError, Notice, collecting, explain, repeat
-from figures.files import cache_read, cache_write, code_version, stamp
 from figures.parallel import spread
 from figures.sources.logs.config import read_config
 from figures.sources.logs.discovery import Unit

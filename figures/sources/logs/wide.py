@@ -26,7 +26,7 @@ def read_wide(path: Path, steps: Sequence[str], wall_time: str = "", sheet: Shee
     """`steps` lists the names that the step column has had, best first."""
     import numpy as np
 
-    from figures.sources.sheet import read_sheet
+    from figures.sources.delimited import read_sheet
 
     sheet = sheet if sheet is not None else read_sheet(path, [fold(name) for name in steps], live=True)
     present = [column for name in steps if (column := sheet.find(name)) and sheet.filled(column).any()]

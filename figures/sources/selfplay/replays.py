@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from figures.files import cache_read, cache_write, digest, stamp
+from figures.cache import cache_read, cache_write, digest, stamp
 from figures.parallel import spread
 
 MAX_REPLAY_BYTES = 256 << 20

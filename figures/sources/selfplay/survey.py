@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 from figures.errors import FiguresError, listing
 from figures.schema import joined
 from figures.sources.selfplay.batches import COSTS, FROM_REPLAYS, uncounted, unmetered
-from figures.sources.selfplay.store import Member, Store, Tables, Tree, open_store
+from figures.sources.selfplay.opening import open_store
+from figures.sources.selfplay.store import Member, Store
+from figures.sources.selfplay.tables import Tables
 from figures.sources.selfplay.tournaments import all_tournaments, choose_tournament, environments_fitting, newest_first
+from figures.sources.selfplay.tree import Tree
 
 if TYPE_CHECKING:
     import pandas as pd

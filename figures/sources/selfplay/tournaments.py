@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from figures.errors import FiguresError, listing, unknown
 from figures.files import natural_key
 from figures.schema import tidy
-from figures.sources.selfplay.store import Entry, Member, Store, Tree, read_tournament
+from figures.sources.selfplay.store import Entry, Member, Store
+from figures.sources.selfplay.tree import Tree, read_tournament
 
 if TYPE_CHECKING:
     import pandas as pd

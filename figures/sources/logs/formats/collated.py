@@ -36,7 +36,7 @@ def companions(path: Path) -> list[Path]:
 
 
 def read(path: Path) -> list[Run]:
-    from figures.sources.sheet import read_sheet
+    from figures.sources.delimited import read_sheet
 
     sheets = [read_sheet(file, _CURVES | _RUNS, _TEXT) for file in (path, *companions(path))]
     curves = next((sheet for sheet in sheets if sheet.find("metric")), None)

@@ -29,7 +29,7 @@ def home(path: Path) -> Path:
 def read(path: Path) -> list[Run]:
     import numpy as np
 
-    from figures.sources.sheet import read_sheet
+    from figures.sources.delimited import read_sheet
 
     first = head_text(read_head(path)).partition("\n")[0]
     try:

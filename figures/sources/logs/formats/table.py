@@ -72,7 +72,8 @@ def _cell(value: Any) -> Any:
 def _open(path: Path, chosen: Mapping[str, str], notes: Run) -> Sheet:
     import pandas as pd
 
-    from figures.sources.sheet import Sheet, read_sheet
+    from figures.sources.delimited import read_sheet
+    from figures.sources.sheet import Sheet
 
     head = read_head(path)
     if head.startswith(b"PAR1"):

@@ -24,7 +24,7 @@ def home(path: Path) -> Path:
 
 
 def read(path: Path) -> list[Run]:
-    from figures.sources.sheet import read_sheet
+    from figures.sources.delimited import read_sheet
 
     sheet = read_sheet(path, _COLUMNS)
     times, steps, values = (sheet.numbers(sheet.need(name), required=name == "step") for name in _COLUMNS)

@@ -28,7 +28,7 @@ def elsewhere(metric: str) -> list[str]:
 
 
 def read(path: Path) -> list[Run]:
-    from figures.sources.sheet import read_sheet
+    from figures.sources.delimited import read_sheet
 
     sheet = read_sheet(path, ["env_step"])
     steps = sheet.numbers(sheet.need("env_step"), required=True)

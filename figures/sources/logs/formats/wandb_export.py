@@ -20,8 +20,8 @@ def recognises(path: Path, head: bytes) -> bool:
 
 
 def read(path: Path) -> list[Run]:
+    from figures.sources.delimited import read_sheet
     from figures.sources.logs.columns import KNOWN
-    from figures.sources.sheet import read_sheet
 
     sheet = read_sheet(path, KNOWN)
     axis = next((name for name in sheet.columns if " - " not in name), sheet.columns[0])

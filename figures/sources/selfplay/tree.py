@@ -1,0 +1,128 @@
+"""Self-play data as the trainer leaves it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from figures.errors import FiguresError, listing, notify
+from figures.files import read_json
+from figures.parallel import read_once
+from figures.schema import joined, tidy
+from figures.sources.numerals import as_number
+from figures.sources.selfplay import layout
+from figures.sources.selfplay.batches import read_batches, uncounted, unmetered
+from figures.sources.selfplay.store import Entry, Member, Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Tree(Store):
+    def __init__(self, root: Path, monitor_db: Path | None = None) -> None:
+        if monitor_db is not None and not monitor_db.is_file():
+            raise FiguresError(f"{monitor_db}: no such monitoring database. Correct --monitor-db, or leave it out.")
+        self.root, self.origin = root, str(root)
+        places = [
+            parent / "system_monitoring/monitoring.db" for parent in (root.absolute().parent, root.resolve().parent)
+        ]
+        self.database = monitor_db or next((place for place in places if place.exists()), places[0])
+        self.lineages = layout.read_lineages(root)
+
+    def members(self) -> list[Member]:
+        return list(dict.fromkeys((lineage.environment, lineage.species) for lineage in self.lineages))
+
+    def lineage(self, member: Member) -> layout.Lineage:
+        found = [lineage for lineage in self.lineages if (lineage.environment, lineage.species) == member]
+        if len(found) > 1:
+            raise FiguresError(
+                f"{found[0].info} and {found[1].info} both describe {member[1]!r} in {member[0]!r}. "
+                "Move one folder away, or give its species another name."
+            )
+        if found[0].fault:
+            raise FiguresError(found[0].fault)
+        return found[0]
+
+    def refuse_faults(self, prefix: str = "") -> None:
+        for lineage in self.lineages:
+            if lineage.fault and not lineage.environment and lineage.folder.name.startswith(prefix):
+                raise FiguresError(lineage.fault)
+
+    def accepted(self, member: Member) -> Collection[int]:
+        return self.lineage(member).generations
+
+    def batches(self, members: Sequence[Member], costs: Collection[str] = ()) -> pd.DataFrame:
+        return read_batches(tuple(map(self.lineage, members)), tuple(sorted(costs)), self.database)
+
+    def cost_files(self, members: Sequence[Member], costs: Collection[str] = ()) -> list[Path]:
+        """The files that `batches` reads."""
+        files = []
+        for lineage in map(self.lineage, members):
+            folders = [folder for batch in uncounted(lineage, costs) for folder in lineage.replay_folders(batch)]
+            files += [lineage.info, *(path for folder in folders for path in sorted(folder.glob("*.json")))]
+            if unmetered(lineage, costs):
+                files += [path for path in (self.database, Path(f"{self.database}-wal")) if path.exists()]
+        return files
+
+    def losses(self, members: Sequence[Member]) -> pd.DataFrame:
+        return joined("losses", (_read_losses(self.lineage(member)) for member in members))
+
+    def tournaments(self) -> list[str]:
+        return [path.stem for path in sorted(self.root.glob("tournaments/*.json")) if not path.name.startswith(".")]
+
+    def tournament_file(self, tournament: str) -> Path:
+        return self.root / "tournaments" / f"{tournament}.json"
+
+    def entries(self, tournament: str) -> dict[str, list[Entry]]:
+        return {"": read_tournament(self.tournament_file(tournament))}
+
+
+def read_tournament(path: Path) -> list[Entry]:
+    rows = read_json(path)
+    if not isinstance(rows, list) or not rows:
+        raise FiguresError(f"{path}: not a list of [species, generation, mu, sigma] entries. Run the tournament again.")
+    entries: dict[tuple[str, int], Entry] = {}
+    for index, row in enumerate(rows, start=1):
+        shaped = isinstance(row, list) and len(row) == 4 and isinstance(row[0], str)
+        numbers = [value for value in map(as_number, row[1:] if shaped else ()) if value is not None]
+        if len(numbers) != 3 or not all(abs(value) < 1e30 for value in numbers) or numbers[0] % 1 or numbers[2] < 0:
+            raise FiguresError(
+                f"{path}, entry {index}: {row!r:.80} is not [species, generation, mu, sigma]. Correct it."
+            )
+        player = row[0], int(numbers[0])
+        if player in entries:
+            raise FiguresError(f"{path}, entry {index}: {player[0]}-{player[1]} is rated twice. Remove one entry.")
+        entries[player] = (*player, numbers[1], numbers[2])
+    return list(entries.values())
+
+
+@read_once
+def _read_losses(lineage: layout.Lineage) -> pd.DataFrame:
+    rows = []
+    files = lineage.model_files()
+    for generation, model, path in files:
+        record = read_json(path)
+        if not isinstance(record, dict) or not isinstance(record.get("eval_stats"), list):
+            raise FiguresError(f"{path}: 'eval_stats' is missing or not a list. Restore the trainer's file.")
+        shared = {"environment": lineage.environment, "species": lineage.species, "generation": generation}
+        shared |= {"model": model, "best_iteration": as_number(record.get("best_iteration"))}
+        for index, stat in enumerate(record["eval_stats"], start=1):
+            if not _is_evaluation(stat):
+                raise FiguresError(
+                    f"{path}, eval_stats entry {index}: not {{dataset, metric, iteration, value}}. Correct it."
+                )
+            rows.append(shared | {key: stat[key] for key in ("dataset", "metric", "iteration", "value")})
+    have = {(generation, model) for generation, model, _ in files}
+    missing = [f"{m} {g}" for g in lineage.generations[1:] for m in ("value", "policy") if (g, m) not in have]
+    if missing:
+        notify(f"{lineage.folder}/models has no file for these models and generations: {listing(missing)}.")
+    return tidy("losses", rows)
+
+
+def _is_evaluation(stat: Any) -> bool:
+    return (
+        isinstance(stat, dict)
+        and all(isinstance(stat.get(key), str) for key in ("dataset", "metric"))
+        and all(as_number(stat.get(key)) is not None for key in ("iteration", "value"))
+    )
