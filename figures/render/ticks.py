@@ -70,8 +70,17 @@ class _LogLocator(Locator):
         return (v0 / 2, v1 * 2) if v0 == v1 else (v0, v1)
 
 
+class _WholeLocator(MaxNLocator):
+    """Whole numbers only, and three of them where the view holds as many."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        in_view = math.floor(max(vmin, vmax)) - math.ceil(min(vmin, vmax)) + 1
+        self.set_params(integer=True, min_n_ticks=min(3, max(1, in_view)))
+        return super().tick_values(vmin, vmax)
+
+
 def tidy_axis(axis: Axis, *, whole: bool = False) -> None:
-    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1 if whole else 3))
+    axis.set_major_locator((_WholeLocator if whole else MaxNLocator)("auto", steps=[1, 2, 5, 10], min_n_ticks=3))
     axis.set_major_formatter(CompactFormatter())
 
 

@@ -128,3 +128,11 @@ def test_a_chosen_colour_is_not_also_given_to_another_series():
 
 def test_limits_that_hide_everything_get_a_notice():
     assert "hides all the data" in said(figures.generation_timing(ylim="50,60"))
+
+
+@pytest.mark.parametrize(("generations", "expected"), [(1, [1]), (2, [1, 2]), (7, [2, 4, 6])])
+def test_generations_get_enough_whole_ticks_in_a_narrow_panel(generations, expected):
+    tables = selfplay_tables(1, generations=generations)
+    axes = figures.training_efficiency(data=tables, style="aaai", width="column").figure.axes[-1]
+    low, high = axes.get_xlim()
+    assert [tick for tick in axes.get_xticks() if low <= tick <= high] == expected
