@@ -19,7 +19,7 @@ FEW_FOR_BOOTSTRAP = 10
 
 def curve_line(run: Run, names: Sequence[str], x: str = "step") -> Line | None:
     """The run's points of a metric against step, time or another metric; None if it has none."""
-    curve = next((run.curves[name] for name in names if name in run.curves), None)
+    curve = run.curve(names)
     if curve is None:
         return None
     position = curve.step
@@ -53,7 +53,7 @@ class CurveEstimator:
     def lines(self, runs: Sequence[Run], names: Sequence[str]) -> list[tuple[Run, Line]]:
         found = []
         for run in runs:
-            curve = next((run.curves[name] for name in names if name in run.curves), None)
+            curve = run.curve(names)
             line = curve_line(run, names, self.x)
             if curve is not None and line is None:
                 self.unplaced.append(run.name)

@@ -42,23 +42,28 @@ def computed(builder: Builder) -> Result:
     return result
 
 
+def _adjust_axes(canvas: Canvas, builder: FigureBuilder) -> None:
+    from figures.render.page import AxisSettings, adjust
+
+    adjust(canvas, "x", AxisSettings(builder.xlabel, builder.limits("x"), builder.xscale))
+    adjust(canvas, "y", AxisSettings(builder.ylabel, builder.limits("y"), builder.yscale))
+
+
 def _draw_part(part: Part, target: Figure | SubFigure, width: float, looks: Looks) -> Canvas:
     from figures.render.canvas import Canvas
-    from figures.render.page import AxisSettings, adjust
 
     builder, result = part
     looks.admit(result.series or (), result.families)
     canvas = Canvas(target, width, looks, result.series or ())
     builder.draw(result, canvas)
-    adjust(canvas, "x", AxisSettings(builder.xlabel, builder.limits("x"), builder.xscale))
-    adjust(canvas, "y", AxisSettings(builder.ylabel, builder.limits("y"), builder.yscale))
+    _adjust_axes(canvas, builder)
     return canvas
 
 
 def draw(page: Part, looks: Looks, panels: Sequence[Part] = ()) -> Figure:
     """One builder's figure, or with `panels`, those side by side on the page that `page` describes."""
     from figures.render.export import StyledFigure, drawing
-    from figures.render.page import AxisSettings, adjust, finish
+    from figures.render.page import finish
     from figures.render.text import wrap
 
     builder, result = page
@@ -71,8 +76,7 @@ def draw(page: Part, looks: Looks, panels: Sequence[Part] = ()) -> Figure:
         targets = figure.subfigures(1, len(panels), squeeze=False, width_ratios=shares)[0] if panels else ()
         for letter, part, target, share in zip(string.ascii_lowercase, panels, targets, shares, strict=False):
             canvas = _draw_part(part, target, width * share / sum(shares), looks)
-            adjust(canvas, "x", AxisSettings(builder.xlabel, builder.limits("x"), builder.xscale))
-            adjust(canvas, "y", AxisSettings(builder.ylabel, builder.limits("y"), builder.yscale))
+            _adjust_axes(canvas, builder)
             wrap(target.suptitle(f"({letter}) {part[0].title or ''}".strip(), x=0.02, ha="left"), canvas.width * 0.95)
             canvas.height += 1.5 * canvas.em
             canvas.notes = [f"({letter}) {' '.join(canvas.notes)}"] if canvas.notes else []

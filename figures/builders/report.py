@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from figures.builders.base import Result
 from figures.builders.logs import SHOWN_NAME
 from figures.builders.options import option
-from figures.builders.report_layout import LEADING, Section, section_namer
+from figures.builders.report_layout import LEADING, Section, runs_by_side, section_namer
 from figures.builders.sides import SIDES, Sides, TwoSided, nothing_judged
 from figures.builders.verdict_table import verdict_table
 from figures.builders.wording import interval_words, level_of
@@ -90,7 +90,7 @@ class Report(TwoSided):
     def _judged(self, sections: list[Section]) -> tuple[pd.DataFrame, str, list[str]]:
         from figures.sources.logs.metrics import all_metrics, matching
 
-        names = all_metrics([run for section in sections for runs in section.sides.values() for run in runs])
+        names = all_metrics([run for section in sections for run in section.runs])
         judged = [name for wanted in self.metric for name in matching(wanted, names)] or [
             n for n in names if n.startswith(LEADING)
         ]
@@ -101,7 +101,7 @@ class Report(TwoSided):
         samples = {}
         rules: dict[str, None] = {}
         for section in (one for one in sections if all(one.sides.values())):
-            present = all_metrics([run for runs in section.sides.values() for run in runs])
+            present = all_metrics(section.runs)
             for metric in (name for name in dict.fromkeys(judged) if name in present):
                 samples[section.name, metric], rule = self.curve_scores(section.sides, metric)
                 rules[rule] = None
@@ -134,7 +134,7 @@ class Report(TwoSided):
         sections = self.sections()
         if not sections:
             raise FiguresError(f"There is nothing to judge: no finished run has numbers.{doubts_so_far()}")
-        everyone = {side: [run for section in sections for run in section.sides[side]] for side in SIDES}
+        everyone = runs_by_side(sections)
         origins = self.origins(everyone)
         labels = {side: label for side, (label, _) in origins.items()}
         verdicts, rules, unjudged = self._judged(sections)
@@ -163,7 +163,7 @@ class Report(TwoSided):
             {
                 "name": section.name,
                 "plots": own,
-                "runs": [_shown_name(run) for runs in section.sides.values() for run in runs],
+                "runs": [_shown_name(run) for run in section.runs],
             }
             for section, own in zip(sections, plots, strict=True)
         ]

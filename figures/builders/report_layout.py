@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from figures.builders.sides import SIDES, UNNAMED, Sides
@@ -18,6 +18,10 @@ class Section:
     sides: Sides
 
     @property
+    def runs(self) -> list[Run]:
+        return [run for runs in self.sides.values() for run in runs]
+
+    @property
     def metrics(self) -> list[str]:
         """Those that start with reward or metric first, and none that starts with an underscore."""
         names = {
@@ -28,6 +32,10 @@ class Section:
     def only_in(self, metric: str) -> str | None:
         having = [side for side in SIDES if any(metric in run.curves for run in self.sides[side])]
         return having[0] if len(having) == 1 else None
+
+
+def runs_by_side(sections: Sequence[Section]) -> Sides:
+    return {side: [run for section in sections for run in section.sides[side]] for side in SIDES}
 
 
 def _before_colon(run: Run) -> str | None:

@@ -46,7 +46,7 @@ class Scoring(RunSelection):
 
     def diverged(self, run: Run, names: Sequence[str]) -> bool:
         """A run whose last value within the budget is not finite must not be scored by its last good one."""
-        curve = next((run.curves[name] for name in names if name in run.curves), None)
+        curve = run.curve(names)
         if curve is None or ScoreRule.parse(self.score).kind == "best":
             return False
         within = curve.take(curve.step <= (math.inf if self.at is None else self.at))
@@ -175,7 +175,8 @@ class ScoreBuilder(Scoring, Builder):
             raise FiguresError(
                 f"No run is left to score; the longest reaches step {amount(furthest)}. Check --at and --score."
             )
-        if lost := {run.method: None for run in runs if run.method not in {one.method for one, _ in scored}}:
+        shown = {run.method for run, _ in scored}
+        if lost := {run.method: None for run in runs if run.method not in shown}:
             notify(f"No run of {listing(lost)} is left, so it is not shown.")
         return self.prepared(scored, metric, rule, shared=shared)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from figures.builders.report import Report
-from figures.builders.sides import SIDES
+from figures.builders.report_layout import runs_by_side
 from figures.errors import FiguresError
 from figures.sources.hosted.address import parse_address
 from figures.sources.hosted.client import connect, explained
@@ -28,7 +28,7 @@ def publish(report: Report) -> str:
             "--publish needs the wandb extra. Install it with `pip install wandb wandb-workspaces`."
         ) from error
     sections = report.sections()
-    origins = report.origins({side: [run for section in sections for run in section.sides[side]] for side in SIDES})
+    origins = report.origins(runs_by_side(sections))
     api = connect()
     with explained(address, api):
         place = {"entity": address.entity or api.default_entity, "project": address.project}

@@ -89,6 +89,13 @@ def absorb(run: Run, other: Run, elsewhere: Callable[[str], Iterable[str]] = lam
     _inherit(run, other)
 
 
+def absorbed(runs: list[Run]) -> Run:
+    """One run from several records of it. Where they share a point, the earliest in the list wins."""
+    for other in runs[1:]:
+        absorb(runs[0], other)
+    return runs[0]
+
+
 def _scalar_group(child: Run, relative: str) -> dict[str, str] | None:
     """`add_scalars` writes each key into a folder named after the tag and the key."""
     names = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -94,6 +95,10 @@ class Run:
             times = np.full(len(step), np.nan) if wall_times is None else np.asarray(wall_times, "float64")
             restarts = tuple((np.flatnonzero(step[1:] < step[:-1]) + 1).tolist()) if appended else ()
             self.curves[metric] = Curve(step, np.asarray(values, "float64"), times, restarts)
+
+    def curve(self, names: Iterable[str]) -> Curve | None:
+        """The curve under the first of a quantity's names that this run logs."""
+        return next((self.curves[name] for name in names if name in self.curves), None)
 
     def note(self, kind: str, text: str) -> None:
         self.findings.append(Finding(kind, text))

@@ -37,7 +37,7 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = T
         for name in sheet.columns
         if name not in roles.values() and not re.fullmatch(r"column \d+|Unnamed: \d+", name)
     ]
-    metrics = [roles["value"]] if long else list(numeric_columns(sheet, others))
+    metrics = [roles["value"]] if long else numeric_columns(sheet, others)
     if not metrics:
         for name in others:
             if fold(name) in SCORES:

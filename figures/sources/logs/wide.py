@@ -11,15 +11,12 @@ from figures.sources.header import fold
 from figures.sources.logs.run import Run
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
     from figures.sources.sheet import Sheet
 
 
-def numeric_columns(sheet: Sheet, names: Sequence[str]) -> dict[str, tuple[NDArray[np.float64], NDArray[np.bool_]]]:
-    """Values and bad cells of those columns that are mostly numbers."""
-    return {name: sheet.parse(name) for name in names if sheet.filled(name).any() and sheet.looks_numeric(name)}
+def numeric_columns(sheet: Sheet, names: Sequence[str]) -> list[str]:
+    """Those of these columns that are mostly numbers."""
+    return [name for name in names if sheet.filled(name).any() and sheet.looks_numeric(name)]
 
 
 def read_wide(path: Path, steps: Sequence[str], wall_time: str = "", sheet: Sheet | None = None) -> Run:
@@ -35,7 +32,8 @@ def read_wide(path: Path, steps: Sequence[str], wall_time: str = "", sheet: Shee
     time_column = sheet.find(wall_time) if wall_time else None
     times = sheet.parse(time_column)[0] if time_column else np.full(len(sheet), np.nan)
     run, garbled = Run(step_name=step_column), np.zeros(len(sheet), bool)
-    for name, (values, bad) in numeric_columns(sheet, [name for name in sheet.columns if name != step_column]).items():
+    for name in numeric_columns(sheet, [name for name in sheet.columns if name != step_column]):
+        values, bad = sheet.parse(name)
         keep = sheet.filled(name) & ~bad & np.isfinite(step)
         garbled |= sheet.filled(name) & ~keep
         run.add(name, step[keep], values[keep], times[keep], appended=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from figures.errors import FiguresError
 from figures.files import read_json
 from figures.sources.header import head_text
-from figures.sources.logs.merging import absorb
+from figures.sources.logs.merging import absorbed
 from figures.sources.logs.rows import PointLog
 from figures.sources.logs.run import Run
 from figures.sources.logs.wide import folder_if_named
@@ -39,7 +39,4 @@ def read(path: Path) -> list[Run]:
 
 def combine(runs: list[Run]) -> Run:
     """The longest history is the run; an earlier checkpoint adds only what it lacks."""
-    longest, *others = sorted(runs, key=lambda run: -sum(map(len, run.curves.values())))
-    for other in others:
-        absorb(longest, other)
-    return longest
+    return absorbed(sorted(runs, key=lambda run: -sum(map(len, run.curves.values()))))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from figures.sources.logs.columns import folded_names
-from figures.sources.logs.merging import absorb
+from figures.sources.logs.merging import absorbed
 from figures.sources.logs.rows import PointLog, flattened, json_lines
 from figures.sources.logs.run import Run
 from figures.sources.logs.wide import folder_if_named, read_wide
@@ -52,7 +52,4 @@ def read(path: Path) -> list[Run]:
     return [points.into(run)]
 
 
-def combine(runs: list[Run]) -> Run:
-    for other in runs[1:]:
-        absorb(runs[0], other)
-    return runs[0]
+combine = absorbed

@@ -38,8 +38,8 @@ def read(path: Path) -> list[Run]:
         details = {}
     sheet = read_sheet(path, _COLUMNS, live=True, headerless=_COLUMNS)
     names = {sheet.need(name): name for name in _COLUMNS}
-    (reward, _), (length, _), (elapsed, _) = (sheet.parse(column) for column in names)
-    whole = sheet.filled(sheet.need("r")) & ~sheet.parse(sheet.need("r"))[1] & (length > 0) & np.isfinite(elapsed)
+    (reward, bad_reward), (length, _), (elapsed, _) = (sheet.parse(column) for column in names)
+    whole = sheet.filled(sheet.need("r")) & ~bad_reward & (length > 0) & np.isfinite(elapsed)
     whole &= np.floor(length) == length
     sheet.frame = sheet.frame.rename(columns=names)
     # After an append the clock starts again; carrying it on keeps the episodes in order.

@@ -13,6 +13,7 @@ from figures.files import read_json, wide_encoding
 from figures.sources.games.columns import names_games
 from figures.sources.header import fold, head_text, read_head
 from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names
+from figures.sources.logs.merging import absorbed
 from figures.sources.logs.rows import first_object, flattened, json_lines
 from figures.sources.logs.run import Run
 from figures.sources.logs.wide import folder_if_named, numeric_columns
@@ -103,9 +104,9 @@ def _drop_garbled(path: Path, sheet: Sheet, chosen: Mapping[str, str], notes: Ru
 
     roles = sheet.roles(USUAL, chosen)
     if "step" in roles and not roles.keys() & set(IDENTITY) and len(sheet) >= 10:
-        garbled = np.any(
-            [np.zeros(len(sheet), bool), *(bad for _, bad in numeric_columns(sheet, sheet.columns).values())], axis=0
-        )
+        garbled = np.zeros(len(sheet), bool)
+        for name in numeric_columns(sheet, sheet.columns):
+            garbled |= sheet.parse(name)[1]
         if 0 < garbled.mean() <= 0.1:
             lines = listing(sheet.frame.index[garbled], 5)
             notes.note("damaged", f"{path.name}: rows with text for a number left out, at {sheet.unit} {lines}")
@@ -129,9 +130,4 @@ def read(path: Path, chosen: Mapping[str, str] | None = None) -> list[Run]:
     return runs
 
 
-def combine(runs: list[Run]) -> Run:
-    from figures.sources.logs.merging import absorb
-
-    for other in runs[1:]:
-        absorb(runs[0], other)
-    return runs[0]
+combine = absorbed
