@@ -80,6 +80,8 @@ class Compare(TwoSided, FigureBuilder):
         if not self.metric and any(usual):
             if absent := [f"{a}/{b}" for (a, b), name in zip(SUMMARY_METRICS, usual, strict=True) if name is None]:
                 notify(f"No run has {listing(absent)}.", doubtful=False)
+            if self.at is not None or self.score != "last":
+                notify("--at and --score do not apply to the default metrics, which are summaries. Name a --metric.")
             return [name for name in usual if name], True
         return [name for own in choose_metrics(runs, self.metric).values() for name in own], False
 
@@ -142,7 +144,7 @@ class Compare(TwoSided, FigureBuilder):
         return Result(
             typed("estimates", estimates), caption, {"table": table, "verdicts": details}, series=[],
             summary=_printed(table, details),
-            failure=self.gate(verdicts), extras={"note": note},
+            failure=self.gate(verdicts, samples, self.metric), extras={"note": note},
         )  # fmt: skip
 
     def natural_width(self, result: Result) -> str:
@@ -167,9 +169,8 @@ class Compare(TwoSided, FigureBuilder):
                 if math.isnan(row.y):
                     why = "diverged" if row.diverged_runs else f"control is 0; {row.verdict}"
                     axes.text(
-                        0.5, position, why,
- transform=axes.get_yaxis_transform(), ha="center",
-                        va="center", fontproperties=canvas.small_font, bbox={"fc": canvas.background, "lw": 0, "pad": 0},
+                        0.5, position, why, transform=axes.get_yaxis_transform(), ha="center", va="center",
+                        fontproperties=canvas.small_font, bbox={"fc": canvas.background, "lw": 0, "pad": 0},
                     )  # fmt: skip
                 else:
                     forest_row(axes, position, row, colors[row.verdict], _VERDICT_MARKS[row.verdict][1])

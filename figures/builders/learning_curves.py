@@ -9,7 +9,7 @@ from figures.builders.base import FigureBuilder, Result
 from figures.builders.logs import RunSelection, step_label
 from figures.builders.options import option, to_number
 from figures.builders.wording import CENTER_NAMES, interval_words, level_of, metric_label, sentence
-from figures.errors import FiguresError, span, unknown
+from figures.errors import FiguresError, listing, span, unknown
 from figures.schema import joined
 from figures.sources.logs.run import NO_TASK, Run
 
@@ -69,15 +69,23 @@ class LearningCurves(RunSelection, FigureBuilder):
     def inputs(self) -> list[Path]:
         return self.log_files()
 
+    def _x_name(self, runs: list[Run]) -> str:
+        from figures.sources.logs.metrics import all_metrics, matching
+
+        found = [self.x] if self.x in ("step", "time") else matching(self.x, all_metrics(runs), "metric for --x")
+        if len(found) > 1:
+            raise FiguresError(f"--x {self.x!r} fits several metrics: {listing(found)}. Name one.")
+        return found[0]
+
     def _data(self) -> tuple[list[Run], dict[str, list[str]]]:
-        from figures.sources.logs.metrics import all_metrics, choose_metrics, matching
+        from figures.sources.logs.metrics import choose_metrics
 
         runs = self.runs()
         metrics = choose_metrics(runs, self.metric, curves_only=True)
         having = self.with_metrics(runs, metrics)
         if self.x in ("step", "time"):
             return having, metrics
-        names = {matching(self.x, all_metrics(runs))[0], *(name for own in metrics.values() for name in own)}
+        names = {self._x_name(runs), *(name for own in metrics.values() for name in own)}
         kept = {run.name for run in having}
         return [self.resolved(run, names) for run in runs if run.name in kept], metrics
 
@@ -95,7 +103,7 @@ class LearningCurves(RunSelection, FigureBuilder):
         interval, level = self.interval or ("t" if self.center == "mean" else "bootstrap"), level_of(self.level)
         estimator = CurveEstimator(
             Spread(self.center, interval, level, self.reps, self.seed), interval_words(interval, level),
-            self.x, self._smoothing(), self.ragged == "shortest", self.xscale == "log",
+            self._x_name(runs), self._smoothing(), self.ragged == "shortest", self.xscale == "log",
         )  # fmt: skip
         groups: dict[tuple[str, str], list[Run]] = {}
         for run in runs:

@@ -22,7 +22,7 @@ class MergeSeeds(Builder):
     """Write tianshou's test_reward.csv for each run, and their merged file, in its layout."""
 
     root_dir: Path = option(MISSING, "Name the folder of one method's runs with --root-dir.", metavar="DIR")
-    metric: str | None = option(None, "The tag to merge. By default test/reward, or test/rew in older logs.")
+    metric: tuple[str, ...] = option((), "The one tag to merge. By default test/reward, or test/rew in older logs.")
     remove_zero: bool = option(False, "Leave step 0 out of the merged file.")
     refresh: bool = option(False, "Ignore the cache.")
 
@@ -38,16 +38,14 @@ class MergeSeeds(Builder):
     def _runs(self) -> list[Run]:
         from figures.sources.logs.identity import identify
         from figures.sources.logs.loading import assemble, require_runs
-        from figures.sources.logs.metrics import all_metrics, choose_metrics
+        from figures.sources.logs.metrics import all_metrics, choose_metric
         from figures.sources.logs.reading import read_units
 
         units = self._units()
         runs = assemble(self.root_dir, units, read_units(units, refresh=self.refresh))
         require_runs(runs, [self.root_dir])
         usual = {TAGS[0]: tags} if not self.metric and (tags := [t for t in TAGS if t in all_metrics(runs)]) else None
-        metrics = usual or choose_metrics(runs, [self.metric] if self.metric else [], curves_only=True)
-        if len(metrics) > 1:
-            raise FiguresError(f"--metric {self.metric!r} fits several tags: {listing(metrics)}. Name one.")
+        metrics = usual or choose_metric(runs, self.metric, curves_only=True)
         named = [replace(run) for run in runs]
         identify(named, "", None, (), ())
         if len(groups := {f"{run.method} on {run.task}": None for run in named if run.metrics}) > 1 and len(

@@ -2,15 +2,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import Result
 from figures.builders.logs import SHOWN_NAME
 from figures.builders.options import option
-from figures.builders.report_layout import LEADING, Section, runs_by_side, section_namer
-from figures.builders.sides import SIDES, Sides, TwoSided, nothing_judged
+from figures.builders.report_layout import Section, is_leading, runs_by_side, section_namer
+from figures.builders.sides import SIDES, Samples, Sides, TwoSided, nothing_judged
 from figures.builders.verdict_table import verdict_table
 from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, doubts_so_far, listing, notices_so_far, notify
@@ -87,15 +86,12 @@ class Report(TwoSided):
         }
         return self.frozen_sides(sides, lambda run: replace(run, config={SHOWN_NAME: _shown_name(run)})) | named
 
-    def _judged(self, sections: list[Section]) -> tuple[pd.DataFrame, str, list[str]]:
+    def _samples(self, sections: list[Section]) -> tuple[Samples, str]:
+        """The scores to judge, and the sentences that say how they were taken."""
         from figures.sources.logs.metrics import all_metrics, matching
 
         names = all_metrics([run for section in sections for run in section.runs])
-        judged = [name for wanted in self.metric for name in matching(wanted, names)] or [
-            n for n in names if n.startswith(LEADING)
-        ]
-        for name in self.lower_is_better:
-            matching(name, names)  # a mistyped name would silently judge the wrong way round
+        judged = [name for wanted in self.metric for name in matching(wanted, names)] or list(filter(is_leading, names))
         if not judged:
             notify(f"No metric starts with reward or metric. Choose with --metric: {listing(names)}.")
         samples = {}
@@ -105,26 +101,8 @@ class Report(TwoSided):
             for metric in (name for name in dict.fromkeys(judged) if name in present):
                 samples[section.name, metric], rule = self.curve_scores(section.sides, metric)
                 rules[rule] = None
-        if lonely := [f"{metric} in {name}" for (name, metric), own in samples.items() if not all(own)]:
-            notify(f"Only one side has {listing(lonely)}, so there is no verdict.")
         sentences = dict.fromkeys(sentence for rule in rules for sentence in re.split(r"(?<=\.) (?=[A-Z])", rule))
-        return (
-            self.verdicts(samples),
-            " ".join(sentences),
-            [one.name for one in sections if not all(one.sides.values())] + lonely,
-        )
-
-    def _lost_metrics(self, verdicts: pd.DataFrame) -> str:
-        """A gate on a named metric cannot pass because a branch stopped logging it."""
-        judged = set(verdicts["metric"])
-        lost = [
-            name
-            for name in self.metric
-            if name not in judged and not any(fnmatchcase(one.lower(), name.lower()) for one in judged)
-        ]
-        return f"There is nothing to judge for {listing(lost)}, which only one side has." * bool(
-            lost and self.fail_on_regression
-        )
+        return samples, " ".join(sentences)
 
     def compute(self) -> Result:
         from figures.builders.report_plots import plots_of
@@ -137,7 +115,11 @@ class Report(TwoSided):
         everyone = runs_by_side(sections)
         origins = self.origins(everyone)
         labels = {side: label for side, (label, _) in origins.items()}
-        verdicts, rules, unjudged = self._judged(sections)
+        samples, rules = self._samples(sections)
+        if lonely := [f"{metric} in {name}" for (name, metric), own in samples.items() if not all(own)]:
+            notify(f"Only one side has {listing(lonely)}, so there is no verdict.")
+        verdicts = self.verdicts(samples)
+        unjudged = [one.name for one in sections if not all(one.sides.values())] + lonely
         plots = plots_of(sections, verdicts, labels, self.style, level_of(self.level))
         ranked = verdicts.sort_values(
             "verdict", key=lambda v: v.map({"worse": 0, "better": 1, "unclear": 2}), kind="stable"
@@ -175,9 +157,7 @@ class Report(TwoSided):
         markdown = _markdown(title, sides, headline, table, notices)
         files = {"{name}.html": page, "{name}.md": markdown.encode(errors="replace")}
         tables = {"table": replace(table, formats=("csv",))}
-        return Result(
-            tables=tables, files=files, summary=headline, failure=self.gate(verdicts) or self._lost_metrics(verdicts)
-        )
+        return Result(tables=tables, files=files, summary=headline, failure=self.gate(verdicts, samples, self.metric))
 
 
 def _shown_name(run: Run) -> str:

@@ -9,7 +9,9 @@ from figures.builders.sides import SIDES, UNNAMED, Sides
 from figures.files import natural_key
 from figures.sources.logs.run import NO_TASK, Run
 
-LEADING = ("reward", "metric")
+
+def is_leading(metric: str) -> bool:
+    return metric.lower().startswith(("reward", "metric"))
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Section:
         names = {
             name for runs in self.sides.values() for run in runs for name in run.curves if not name.startswith("_")
         }
-        return sorted(names, key=lambda name: (not name.startswith(LEADING), natural_key(name)))
+        return sorted(names, key=lambda name: (not is_leading(name), natural_key(name)))
 
     def only_in(self, metric: str) -> str | None:
         having = [side for side in SIDES if any(metric in run.curves for run in self.sides[side])]

@@ -61,7 +61,7 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
         rule = ScoreRule.parse(self.score)
         # The runs' final values fix the shared tasks and the normalisation, which then hold at every budget.
         finals = [(run, float(y[max(0, int((x <= (self.at or np.inf)).sum()) - 1)])) for run, (x, y) in lines]
-        scores = self.prepared(finals, metric, f"At each budget, a run's score is {rule.words(metric)}.")
+        scores = self.prepared(finals, metric, names, f"At each budget, a run's score is {rule.words(metric)}.")
         scores.notice_single_seeds()
         scores.notice_mixed_scales()
         by_group: dict[tuple[str, str], list[Any]] = {}
@@ -78,7 +78,7 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
                     reached = [line for _, line in by_group[method, task] if line[0][-1] >= REACHED * budget]
                     ended += [run.name for run, line in by_group[method, task] if line[0][-1] < REACHED * budget]
                     values = np.array(
-                        [rule(x, y, budget, lower_is_better=self.is_lower_better(metric)) for x, y in reached]
+                        [rule(x, y, budget, lower_is_better=self.is_lower_better(names)) for x, y in reached]
                     )
                     strata.append(scores.scale(task, values[np.isfinite(values)]))
                 if all(map(len, strata)):

@@ -89,7 +89,9 @@ class ScoreSet:
                 f"--normalize {how} would divide by zero on {listing(flat)}. Use a table, or narrow --task."
             )
         scaled = replace(self, bounds=bounds)
-        remarks = self.remarks.removesuffix(" Lower is better.") if human else self.remarks
+        # A reference whose 1 lies below its 0, as a best loss does below a worst, turns the scores round.
+        upright = human or all(high < low for low, high in bounds.values())
+        remarks = self.remarks.removesuffix(" Lower is better.") if upright else self.remarks
         return replace(
             scaled,
             values={
@@ -97,7 +99,7 @@ class ScoreSet:
             },
             label="Human-normalised score" if human else "Normalised score",
             remarks=f"{remarks} Scores are normalised {words}.",
-            lower_is_better=self.lower_is_better and not human,
+            lower_is_better=self.lower_is_better and not upright,
         )
 
     def scale(self, task: str, values: Floats) -> Floats:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,6 +13,7 @@ from figures.builders.logs import RunSelection
 from figures.builders.options import option
 from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, listing, notify
+from figures.sources.logs.metrics import all_metrics, choose_metric, fitting, matching
 from figures.sources.logs.run import NO_TASK, Run
 from figures.stats.scoring import ScoreRule
 from figures.tables.rounding import amount
@@ -41,8 +41,19 @@ class Scoring(RunSelection):
         ScoreRule.parse(self.score)
         level_of(self.level)
 
-    def is_lower_better(self, metric: str) -> bool:
-        return any(metric == name or fnmatchcase(metric, name) for name in self.lower_is_better)
+    def is_lower_better(self, names: Sequence[str]) -> bool:
+        """Of a quantity that has these names."""
+        return any(fitting(wanted, names) for wanted in self.lower_is_better)
+
+    def check_directions(self, runs: Sequence[Run]) -> None:
+        """A mistyped name would judge a loss the wrong way round."""
+        names = all_metrics(runs)
+        for wanted in self.lower_is_better if names else ():
+            matching(wanted, names, "metric for --lower-is-better")
+
+    def frozen_runs(self, runs: Sequence[Run]) -> dict[str, Any]:
+        lower = [name for name in all_metrics(runs) if self.is_lower_better([name])]
+        return super().frozen_runs(runs) | {"lower_is_better": lower or None}
 
     def diverged(self, run: Run, names: Sequence[str]) -> bool:
         """A run whose last value within the budget is not finite must not be scored by its last good one."""
@@ -80,7 +91,7 @@ class Scoring(RunSelection):
                     short.append(f"{run.name} (at {amount(line[0][-1])})")
                     if self.at is not None:
                         continue
-                value = rule(*line, budget, lower_is_better=self.is_lower_better(metric))
+                value = rule(*line, budget, lower_is_better=self.is_lower_better(names))
             scored += [(run, value)] * math.isfinite(value)
             unscored += [run.name] * (not math.isfinite(value))
         if short and self.at is not None:
@@ -118,7 +129,9 @@ def _budget_remark(budgets: dict[tuple[str, str], float]) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreBuilder(Scoring, Builder):
-    metric: str | None = option(None, "A name or a glob. By default, the evaluation return or the score.", group=GROUP)
+    metric: tuple[str, ...] = option(
+        (), "One name or glob. By default, the evaluation return or the score.", group=GROUP
+    )
     normalize: str | None = option(
         None,
         "A table of task,random,human or task,min,max; or atari, minmax, or a baseline method's name.",
@@ -153,14 +166,9 @@ class ScoreBuilder(Scoring, Builder):
         return [*logs, *filter(None, [reference])]
 
     def metric_runs(self) -> tuple[list[Run], str, list[str]]:
-        from figures.sources.logs.metrics import choose_metrics
-
         runs = self.runs()
-        metrics = choose_metrics(runs, [self.metric] if self.metric else [])
-        if len(metrics) > 1:
-            raise FiguresError(
-                f"--metric {self.metric!r} fits several metrics of one run: {listing(metrics)}. Name one."
-            )
+        self.check_directions(runs)
+        metrics = choose_metric(runs, self.metric)
         return self.with_metrics(runs, metrics), *next(iter(metrics.items()))
 
     def frozen(self) -> dict[str, Any]:
@@ -178,14 +186,16 @@ class ScoreBuilder(Scoring, Builder):
         shown = {run.method for run, _ in scored}
         if lost := {run.method: None for run in runs if run.method not in shown}:
             notify(f"No run of {listing(lost)} is left, so it is not shown.")
-        return self.prepared(scored, metric, rule, shared=shared)
+        return self.prepared(scored, metric, names, rule, shared=shared)
 
-    def prepared(self, scored: Sequence[tuple[Run, float]], metric: str, rule: str, *, shared: bool = True) -> ScoreSet:
+    def prepared(
+        self, scored: Sequence[tuple[Run, float]], metric: str, names: Sequence[str], rule: str, *, shared: bool = True
+    ) -> ScoreSet:
         """Normalised as asked and, with `shared`, on the tasks that every method has."""
         from figures.builders.score_set import ScoreSet
 
         scores = ScoreSet.of(
-            scored, self.task_order([run for run, _ in scored]), metric, rule, self.is_lower_better(metric)
+            scored, self.task_order([run for run, _ in scored]), metric, rule, self.is_lower_better(names)
         )
         scores = scores.on_shared_tasks() if shared else scores
         return scores.normalised(self.normalize, self._reference_file()) if self.normalize else scores

@@ -16,6 +16,7 @@ from figures.builders.scores import Scoring
 from figures.builders.wording import level_of
 from figures.errors import FiguresError, counted, listing, notify, unknown
 from figures.files import natural_key
+from figures.sources.logs.metrics import fitting
 from figures.sources.logs.run import Run
 from figures.tables.rounding import percent
 
@@ -88,6 +89,7 @@ class TwoSided(Scoring, Builder):
         sides = (
             self._tagged() if sources is None else {side: self._own_runs(side, own) for side, own in sources.items()}
         )
+        self.check_directions([run for runs in sides.values() for run in runs])
         methods = [{run.method for run in runs} for runs in sides.values()]
         if sources is not None and sources["control"] == sources["experiment"]:
             notify("Both sides are the same runs, so there can be no difference.")
@@ -151,7 +153,7 @@ class TwoSided(Scoring, Builder):
             row = {"group": group, "metric": metric, "control_runs": len(old), "experiment_runs": len(new)}
             row |= {"diverged_runs": len(own[1]) - len(new), "verdict": "unclear"}
             if len(old) and len(new):
-                row |= dataclasses.asdict(change(old, new, level, lower_is_better=self.is_lower_better(metric)))
+                row |= dataclasses.asdict(change(old, new, level, lower_is_better=self.is_lower_better([metric])))
             # Judging only the survivors would let a change that ends in NaN pass.
             if len(new) < len(own[1]) and len(old) == len(own[0]):
                 row |= {"verdict": "worse", "score": -1.0}
@@ -175,16 +177,19 @@ class TwoSided(Scoring, Builder):
         tested = counted(int(verdicts["difference_low"].notna().sum()), "comparison")
         return f"{percent(level_of(self.level))} Welch interval, Bonferroni-adjusted for {tested}"
 
-    def gate(self, verdicts: pd.DataFrame) -> str:
-        """Why --fail-on-regression fails, if it does."""
-        worse = [f"{row.metric} in {row.group}" for row in verdicts.itertuples() if row.verdict == "worse"]
+    def gate(self, verdicts: pd.DataFrame, samples: Samples, named: Sequence[str]) -> str:
+        """Why --fail-on-regression fails, if it does. It cannot pass because a branch lost a `named` metric."""
         if not self.fail_on_regression:
             return ""
         if nothing_judged(verdicts):
             return (
                 "There is nothing to judge: no metric has two finished runs on each side. Check --metric, or add seeds."
             )
-        return f"Regression: {listing(worse)}." if worse else ""
+        if worse := [f"{row.metric} in {row.group}" for row in verdicts.itertuples() if row.verdict == "worse"]:
+            return f"Regression: {listing(worse)}."
+        lost = [f"{metric} in {group}" for (group, metric), (old, new) in samples.items() if named and old and not new]
+        lost = lost or [wanted for wanted in named if not fitting(wanted, list(verdicts["metric"]))]
+        return f"There is nothing to judge for {listing(lost)}, which only one side has." if lost else ""
 
     def frozen_sides(self, sides: Sides, keep: Callable[[Run], Run]) -> dict[str, Any]:
         """Tags replace the folders, under the labels that the outputs show."""

@@ -143,7 +143,7 @@ class SkillFigure(CostOptions, Rating, SelfPlayFigure):
             )
         if not costed.all():
             notify(f"No row in the costs, so left out: {listing(rated['player'][~costed])}.")
-        if idle := [name for name in given.index if name not in set(rated["player"])]:
+        if idle := list(given.index[~given.index.isin(rated["player"])]):
             notify(f"In the costs but not rated: {listing(idle)}.", doubtful=False)
         own = rated[costed][["index", "player", "skill", "sigma", "species", "generation"]]
         table = own.drop(columns=[name for name in given if name in own]).join(given, on="player")

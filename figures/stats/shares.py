@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,17 @@ def round_steps(low: float, high: float, most: int, mantissas: Sequence[float] =
     step = next(m for m in mantissas if m * 10.0**exponent >= rough * (1 - 1e-9))
     multiples = range(math.floor(low / step / 10.0**exponent), math.ceil(high / step / 10.0**exponent) + 1)
     return np.array([float(f"{multiple * step}e{exponent}") for multiple in multiples])
+
+
+def _never_certain(estimate: Estimate, unvaried: Any, trials: int, bootstrap: Bootstrap) -> Estimate:
+    """Where no resample differs, allow for the share of other outcomes that `trials` could all have missed."""
+    if bootstrap.interval == "percentile":
+        return estimate
+    seen = ((1 - bootstrap.level) / 2) ** (1 / trials)  # Clopper and Pearson's bound
+    return estimate._replace(
+        low=np.where(unvaried, estimate.value * seen, estimate.low),
+        high=np.where(unvaried, 1 - (1 - estimate.value) * seen, estimate.high),
+    )
 
 
 def profile(tasks: Sequence[Floats], thresholds: Floats, bootstrap: Bootstrap) -> Estimate:
@@ -44,8 +56,11 @@ def profile(tasks: Sequence[Floats], thresholds: Floats, bootstrap: Bootstrap) -
             )
             for reps in bootstrap.batches(int(runs.sum()))
         ]
-        degrees = satterthwaite(np.concatenate([variance_of_mean(one) for one in above], axis=1), runs)
-        blocks.append(bootstrap.estimate(value, np.concatenate(draws, axis=1) / len(tasks), degrees, (0, 1)))
+        variances = np.concatenate([variance_of_mean(one) for one in above], axis=1)
+        found = bootstrap.estimate(
+            value, np.concatenate(draws, axis=1) / len(tasks), satterthwaite(variances, runs), (0, 1)
+        )
+        blocks.append(_never_certain(found, ~variances.any(axis=1), int(runs.sum()), bootstrap))
     return Estimate(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -66,4 +81,5 @@ def improvement(ours: Sequence[Floats], theirs: Sequence[Floats], bootstrap: Boo
         draws += np.concatenate(totals) / (bootstrap.draws_from(rows) * bootstrap.draws_from(columns) * len(wins))
     sides = [table.mean(axis=axis) for table in wins for axis in (0, 1)]
     degrees = satterthwaite(np.array([variance_of_mean(side) for side in sides]), [len(side) for side in sides])
-    return bootstrap.estimate(value, draws, degrees, (0, 1))
+    unvaried, matches = all(np.ptp(table) == 0 for table in wins), sum(min(table.shape) for table in wins)
+    return _never_certain(bootstrap.estimate(value, draws, degrees, (0, 1)), unvaried, matches, bootstrap)

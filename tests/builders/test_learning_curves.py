@@ -153,3 +153,8 @@ def test_57_tasks_fit_on_a_page():
     tasks = pd.concat(THREE.assign(task=f"Task{number}") for number in range(57))
     output = figures.learning_curves(tasks, style="neurips")
     assert len(output.figure.axes) == 57 and output.figure.get_figheight() < 8.6 and not output.notices
+
+
+def test_the_x_metric_may_be_typed_in_any_case():
+    log = pd.DataFrame({"step": [1, 2], "return": [5, 6], "Samples": [10, 30]})
+    assert list(figures.learning_curves(log, metric="return", x="samples").estimates["x"]) == [10, 30]

@@ -83,3 +83,18 @@ def test_a_branch_that_diverges_fails_the_gate(runs, cli, seeds):
 def test_a_named_metric_that_a_branch_stops_logging_fails_the_gate(runs, cli):
     assert "for loss" in cli("report", runs, "--metric", "a_loss,loss", "--fail-on-regression", status=1).err
     assert "Not judged" in Path("output/report.md").read_text()
+
+
+@pytest.mark.parametrize("typed", ["Metric/KL", "METRIC/*", "a_loss|metric/kl"])
+def test_lower_is_better_takes_names_as_metric_does(runs, cli, typed):
+    gate = ["report", runs, "--metric", typed, "--fail-on-regression"]
+    assert "metric/kl in ppo," in cli(*gate, "--lower-is-better", typed, status=1).err
+    cli(*gate)
+    assert "Did you mean 'metric/kl'" in cli("compare", runs, "--lower-is-better", "metric/lk", status=1).err
+
+
+def test_the_gate_fails_where_one_experiment_loses_a_named_metric(runs, cli):
+    for path in Path("runs/branch").glob("ppo_large*/progress.csv"):
+        write(path, path.read_text().replace("metric/kl", "renamed"))
+    error = cli("report", runs, "--metric", "metric/kl", "--fail-on-regression", status=1).err
+    assert "nothing to judge for metric/kl in ppo_large" in error

@@ -165,3 +165,38 @@ def test_results_table_compiles():
     figures.results_table(table.replace({"t1": "[t]"}), out=".")
     text = typeset(r"\input{results-table-table.tex}", r"\usepackage{booktabs}")
     assert "a_b & 5%" in text and "[é] $x$" in text and "IQM" in text and "[t]" in text
+
+
+def test_a_loss_under_several_names_is_still_a_loss():
+    curves = pd.DataFrame(
+        [("a", task, seed, f"{task}/loss", step, seed + step) for task in "xy" for seed in (0, 1) for step in (1, 2)],
+        columns=["method", "task", "seed", "metric", "step", "value"],
+    )
+    best = numbers("final-scores", curves, metric="*/loss", lower_is_better="*/LOSS", score="best")
+    assert list(best.estimates["y"]) == [1.5, 1.5] and "Lower is better" in best.caption
+    with pytest.raises(figures.FiguresError, match="metric for --lower-is-better 'lost'"):
+        numbers("final-scores", curves, metric="*/loss", lower_is_better="lost")
+
+
+def test_a_reference_that_runs_downwards_makes_higher_better():
+    write("range.csv", "task,min,max\nt0,10,0\n")
+    losses = scores(a=[[1, 2]], b=[[8, 9]])
+    assert numbers("improvement", losses, lower_is_better=True, normalize="range.csv").estimates["y"].item() == 1
+
+
+def test_a_second_metric_is_refused_and_not_ignored(cli):
+    write("scores.csv", "method,seed,score,time\na,0,1,5\na,1,2,6\n")
+    assert (
+        "one metric at a time" in cli("aggregate", "scores.csv", "--metric", "score", "--metric", "time", status=1).err
+    )
+
+
+def test_a_clean_sweep_is_not_certainty():
+    from scipy.stats import binomtest
+
+    table = scores(a=[[7, 8, 9]], b=[[1, 2, 3]])
+    exact = binomtest(3, 3).proportion_ci()
+    assert numbers("improvement", table).estimates[["y", "low", "high"]].iloc[0].tolist() == pytest.approx([1, *exact])
+    shares = numbers("performance-profile", table, thresholds=[5]).estimates
+    assert shares[["low", "high"]].to_numpy() == pytest.approx(np.array([exact, binomtest(0, 3).proportion_ci()]))
+    assert numbers("improvement", table, interval="percentile").estimates["low"].item() == 1

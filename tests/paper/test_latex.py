@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from figures.tables.delimited import tidy_csv
@@ -45,3 +47,13 @@ def test_awkward_names_come_out_as_text():
     names = [AWKWARD, r"\input{x} ~ ^ <a> | [1]", "Łódź ą", "a--b"]
     text = typeset(" / ".join(map(escape, [*names, "中 α ≥"])), preamble="")
     assert all(name in text for name in names) and "[U+4E2D]" in text
+
+
+def test_a_table_wider_than_the_line_is_shrunk_with_a_warning(cli):
+    rows = (f"a_long_method_name_{method},t,{seed},{method + seed}\n" for method in range(6) for seed in range(2))
+    write("scores.csv", "method,task,seed,score\n" + "".join(rows))
+    write("figures.toml", '[figures.wide]\nbuilder = "results-table"\npaths = "scores.csv"')
+    cli("build")
+    assert "a_long_method_name_5" in typeset(r"\begin{table}\figurestable{wide}\end{table}")
+    log = Path("paper.log").read_text(errors="replace")
+    assert "Table `wide' is" in log and "Overfull" not in log

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from figures.errors import FiguresError, unknown
+from figures.sources.logs.run import with_configured_tags
 
 _FILTERS = ("tag", "group", "state")
 _STATES = ("finished", "running", "pending", "crashed", "failed", "killed", "preempting", "preempted")
@@ -30,8 +31,7 @@ class Address:
         return {name: {"$in": list(values)} for name in ("group", "state") if (values := getattr(self, name))}
 
     def admits(self, run: Mapping[str, Any]) -> bool:
-        configured = run["config"].get("wandb_tags")
-        tags = [*run["tags"], *(configured if isinstance(configured, list) else [])]
+        tags = with_configured_tags(run["tags"], run["config"])
         own = {"tag": tags, "group": [run["group"]], "state": [run["state"]]}
         return all(
             not getattr(self, name) or any(value in getattr(self, name) for value in own[name]) for name in _FILTERS

@@ -22,13 +22,24 @@ def all_metrics(runs: Sequence[Run]) -> list[str]:
     return sorted({metric for run in runs for metric in run.metrics}, key=natural_key)
 
 
-def matching(wanted: str, names: Sequence[str]) -> list[str]:
+def fitting(wanted: str, names: Sequence[str]) -> list[str]:
+    """What a typed name means: itself, a glob, either in another letter case, or several joined by `|`."""
     found = [wanted] if wanted in names else [name for name in names if fnmatchcase(name, wanted)]
-    found = found or [name for name in names if name.casefold() == wanted.casefold()]
-    if not found and "|" in wanted:
-        found = [name for one in wanted.split("|") for name in matching(one, names)]
+    found = found or [name for name in names if fnmatchcase(name.casefold(), wanted.casefold())]
+    return found or [name for name in names if name.casefold() == wanted.casefold()] or _any_fitting(wanted, names)
+
+
+def _any_fitting(wanted: str, names: Sequence[str]) -> list[str]:
+    alternatives = wanted.split("|") if "|" in wanted else []
+    return list(dict.fromkeys(name for one in alternatives for name in fitting(one, names)))
+
+
+def matching(wanted: str, names: Sequence[str], kind: str = "metric") -> list[str]:
+    found = fitting(wanted, names)
     if not found:
-        raise unknown("metric", wanted, names)
+        raise unknown(kind, wanted, names)
+    if wanted not in names and (absent := [one for one in wanted.split("|") if not fitting(one, names)]):
+        notify(f"No run has the metric {listing(absent)}.")
     return found
 
 
@@ -74,3 +85,11 @@ def choose_metrics(runs: Sequence[Run], wanted: Sequence[str], *, curves_only: b
         else:
             chosen |= {name: [name] for name in found}
     return chosen
+
+
+def choose_metric(runs: Sequence[Run], wanted: Sequence[str], *, curves_only: bool = False) -> dict[str, list[str]]:
+    """As `choose_metrics`, where there is room for only one quantity."""
+    metrics = choose_metrics(runs, wanted, curves_only=curves_only)
+    if len(metrics) > 1:
+        raise FiguresError(f"This takes one metric at a time, but --metric gives {listing(metrics)}. Name one.")
+    return metrics

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +12,12 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 NO_TASK = "default"
+
+
+def with_configured_tags(tags: Iterable[str], config: Mapping[str, Any]) -> set[str]:
+    """Some trainers keep their tags in the config."""
+    configured = config.get("wandb_tags") or []
+    return {*tags, *map(str, configured if isinstance(configured, list) else [configured])}
 
 
 class Finding(NamedTuple):
@@ -105,9 +111,7 @@ class Run:
 
     @property
     def all_tags(self) -> set[str]:
-        """Some trainers keep their tags in the config."""
-        configured = self.config.get("wandb_tags") or []
-        return {*self.tags, *map(str, configured if isinstance(configured, list) else [configured])}
+        return with_configured_tags(self.tags, self.config)
 
     @property
     def metrics(self) -> list[str]:

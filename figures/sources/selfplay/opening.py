@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from figures.errors import unknown
 from figures.sources.selfplay import layout
 from figures.sources.selfplay.tables import Tables
 from figures.sources.selfplay.tree import Tree
-
-if TYPE_CHECKING:
-    pass
 
 
 def open_store(data: Any = None, monitor_db: Path | None = None) -> Tree | Tables:
