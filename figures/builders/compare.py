@@ -141,6 +141,9 @@ class Compare(TwoSided, FigureBuilder):
             f"magnitude. {note} A verdict is better or worse only where the interval excludes zero. {' '.join(rules)}"
         )
         table, details = _score_table(verdicts, groups, metrics), verdict_table(verdicts, words)
+        details = replace(
+            details, note=f"Control: {labels['control']}. Experiment: {labels['experiment']}. {details.note}"
+        )
         return Result(
             typed("estimates", estimates), caption, {"table": table, "verdicts": details}, series=[],
             summary=_printed(table, details),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from figures.errors import FiguresError, listing, notify
+from figures.sources.logs.axes import positions_on
 from figures.sources.logs.run import Run
 from figures.stats.centers import Spread
 from figures.stats.curves import Aligned, Line, align, as_function, extremes, smoothed, thinned
@@ -26,8 +27,7 @@ def curve_line(run: Run, names: Sequence[str], x: str = "step") -> Line | None:
     if x == "time":
         position = curve.wall_time - (run.started or 0)
     elif x != "step":
-        axis = curve_line(run, [x])
-        position = np.interp(curve.step, *axis, left=np.nan, right=np.nan) if axis else np.full(len(curve), np.nan)
+        position = positions_on(run.curves[x], curve) if x in run.curves else np.full(len(curve), np.nan)
     line = as_function(position, curve.value)
     return line if len(line[0]) else None
 

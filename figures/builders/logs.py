@@ -87,6 +87,7 @@ class RunSelection(Options):
 
     def all_runs(self, sources: Sequence[Any] | None = None, *, required: bool = True) -> list[Run]:
         """Named but not selected, with every logged point."""
+        from figures.sources.logs.axes import recounted
         from figures.sources.logs.identity import identify
         from figures.sources.logs.loading import load, require_runs
 
@@ -95,7 +96,8 @@ class RunSelection(Options):
         if required or not runs:
             require_runs(runs, sources)
         identify(runs, base, self.pattern, self.method_key, self.task_key)
-        return runs
+        step = dict(self.columns).get("step")
+        return recounted(runs, step) if step else runs
 
     def selected(self, runs: list[Run]) -> list[Run]:
         names = {role: list(dict.fromkeys(getattr(run, role) for run in runs)) for role in ("method", "task")}
@@ -149,18 +151,13 @@ class RunSelection(Options):
 
     def with_metrics(self, runs: Sequence[Run], metrics: Mapping[str, Sequence[str]]) -> list[Run]:
         """The runs that have any of these metrics, resolved, with a notice for all that is wrong with them."""
-        from figures.sources.logs.audit import HARMLESS, audit
+        from figures.sources.logs.audit import notice_findings
+        from figures.sources.logs.axes import notice_better_axis
 
         names = {name for own in metrics.values() for name in own}
         having = [run for run in runs if names & {*run.metrics}]
-        by_kind: dict[str, list[str]] = {}
-        for run, finding in audit([run for run in runs if names & {*run.metrics} or not run.metrics], names):
-            by_kind.setdefault(finding.kind, []).append(f"{run.name}: {finding.text}")
-        for kind, lines in by_kind.items():
-            more = f"; and {len(lines) - 8} more, which `figures inspect` lists" * (len(lines) > 8)
-            notify(
-                f"{kind.capitalize()}: {'; '.join(lines[:8])}{more}.".replace("..", "."), doubtful=kind not in HARMLESS
-            )
+        notice_findings([run for run in runs if names & {*run.metrics} or not run.metrics], names)
+        notice_better_axis(having, sorted(names))
         if lacking := [run.name for run in runs if run.metrics and not names & {*run.metrics}]:
             notify(f"Left out for lack of {listing(metrics, 3)}: {listing(lacking)}.")
         return [self.resolved(run, names) for run in having]

@@ -70,6 +70,10 @@ class ResultsTable(ScoreBuilder):
             f"{aggregate * (len(lines) > len(by_task))} Bold marks the best in a row, and those that a two-sided Welch "
             f"test at the {percent(1 - level)} level cannot tell from it. {scores.remarks}"
         )
+        if estimates["low"].isna().all():
+            caption = (
+                f"{scores.label}, without intervals: {scores.counts}. Bold marks the best in a row. {scores.remarks}"
+            )
         data = estimates.drop(columns="x").rename(columns={"panel": "task", "series": "method", "y": "estimate"})
         table = Table(data, ["Task", *methods], shown, frozenset(bold), rules=(len(by_task),), note=caption)
         return Result(estimates, caption, {"table": table}, series=[])

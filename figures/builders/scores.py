@@ -13,7 +13,7 @@ from figures.builders.logs import RunSelection
 from figures.builders.options import option
 from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, listing, notify
-from figures.sources.logs.metrics import all_metrics, choose_metric, fitting, matching
+from figures.sources.logs.metrics import all_metrics, choose_metric, fitting, looks_like_a_loss, matching
 from figures.sources.logs.run import NO_TASK, Run
 from figures.stats.scoring import ScoreRule
 from figures.tables.rounding import amount
@@ -51,6 +51,10 @@ class Scoring(RunSelection):
         for wanted in self.lower_is_better if names else ():
             matching(wanted, names, "metric for --lower-is-better")
 
+    def notice_direction(self, names: Sequence[str]) -> None:
+        if any(map(looks_like_a_loss, names)) and not self.is_lower_better(names):
+            notify(f"Higher {names[0]} counts as better. If it is a loss, add --lower-is-better.", doubtful=False)
+
     def frozen_runs(self, runs: Sequence[Run]) -> dict[str, Any]:
         lower = [name for name in all_metrics(runs) if self.is_lower_better([name])]
         return super().frozen_runs(runs) | {"lower_is_better": lower or None}
@@ -62,6 +66,18 @@ class Scoring(RunSelection):
             return False
         within = curve.take(curve.step <= (math.inf if self.at is None else self.at))
         return bool(len(within)) and not math.isfinite(within.value[len(within) - 1 - within.step[::-1].argmax()])
+
+    def _notice_last_points(self, runs: Sequence[Run], names: Sequence[str]) -> None:
+        repeated, early = [], []
+        for run in runs:
+            if (curve := run.curve(names)) is not None:
+                last = curve.step[curve.step <= (math.inf if self.at is None else self.at)].max(initial=-math.inf)
+                repeated += [run.name] * (len(set(curve.value[curve.step == last])) > 1)
+                early += [f"{run.name} (at {amount(last)})"] if self.at and 0 <= last < 0.9 * self.at else []
+        if repeated:
+            notify(f"Several values at the last step are averaged into the score of {listing(repeated, 5)}.")
+        if early:
+            notify(f"The last point within --at is over 10% short of it in {listing(early, 5)}.", doubtful=False)
 
     def score_runs(
         self, runs: Sequence[Run], metric: str, names: Sequence[str], called: str = ""
@@ -101,9 +117,12 @@ class Scoring(RunSelection):
                 f"Scored where they end, short of their method's other runs: {listing(short, 20)}. --at leaves them out."
             )
         if unscored:
+            within = "" if self.at is None else f", up to step {amount(self.at)}"
             notify(
-                f"Left out for lack of a finite {metric} where the rule {self.score!r} looks: {listing(unscored, 20)}."
+                f"Left out for lack of a finite {metric} where the rule {self.score!r} looks{within}: {listing(unscored, 20)}."
             )
+        if rule.kind == "last":
+            self._notice_last_points([run for run, _ in scored], names)
         if not budgets:
             return scored, "Scores are as given."
         rule_words = f"A run's score is {rule.words(called or metric)}"
@@ -169,6 +188,7 @@ class ScoreBuilder(Scoring, Builder):
         runs = self.runs()
         self.check_directions(runs)
         metrics = choose_metric(runs, self.metric)
+        self.notice_direction(*metrics.values())
         return self.with_metrics(runs, metrics), *next(iter(metrics.items()))
 
     def frozen(self) -> dict[str, Any]:

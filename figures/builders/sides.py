@@ -31,11 +31,11 @@ Samples = Mapping[tuple[str, str], Sequence[Sequence[float]]]  # by group and me
 @dataclass(frozen=True, kw_only=True)
 class TwoSided(Scoring, Builder):
     control: tuple[str, ...] = option(
-        (), "The control's tags, or its folders.", metavar="TAG", aliases=("-c", "--wandb-control-tag"), greedy=True
+        (), "The control's tags, folders or methods.", metavar="TAG", aliases=("-c", "--wandb-control-tag"), greedy=True
     )
     experiment: tuple[str, ...] = option(
         (),
-        "The experiment's tags, or its folders.",
+        "The experiment's tags, folders or methods.",
         metavar="TAG",
         aliases=("-e", "--wandb-experiment-tag"),
         greedy=True,
@@ -106,10 +106,16 @@ class TwoSided(Scoring, Builder):
     def _tagged(self) -> Sides:
         runs = self.runs()
         known = sorted({tag for run in runs for tag in run.all_tags})
+        methods = list(dict.fromkeys(run.method for run in runs))
+        named = {*self.control, *self.experiment}
+        if named <= set(methods) and not named & set(known):
+            return {
+                side: [replace(run, method="") for run in runs if run.method in getattr(self, side)] for side in SIDES
+            }
         for side in SIDES:
             absent = [tag for tag in getattr(self, side) if tag not in known]
             if len(absent) == len(getattr(self, side)):
-                raise unknown(f"{side} tag (no such folder either)", absent[0], known)
+                raise unknown(f"{side} tag (no such folder either)", absent[0], known or methods)
             if absent:
                 notify(f"No run has the tag {listing(absent)}.")
         sides = {side: [run for run in runs if run.all_tags & set(getattr(self, side))] for side in SIDES}
@@ -149,6 +155,7 @@ class TwoSided(Scoring, Builder):
         level = 1 - (1 - level_of(self.level)) / max(tested, 1)
         rows = []
         for (group, metric), own in usable.items():
+            self.notice_direction([metric])
             old, new = (side[np.isfinite(side)] for side in own)
             row = {"group": group, "metric": metric, "control_runs": len(old), "experiment_runs": len(new)}
             row |= {"diverged_runs": len(own[1]) - len(new), "verdict": "unclear"}

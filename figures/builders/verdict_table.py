@@ -17,10 +17,12 @@ def verdict_table(verdicts: pd.DataFrame, interval_words: str) -> Table:
     for row in verdicts.itertuples():
         gap = row.difference, row.difference_low, row.difference_high
         decimals = decimals_for(*gap) if row.difference or row.difference_high > 0 else decimals_for(row.control)
+        # A wide interval must not round a small mean to nothing.
+        shown = max(decimals, *(decimals_for(mean) - 1 for mean in (row.control, row.experiment)))
         rows.append([
             row.group, row.metric, row.verdict,
             f"{row.control_runs} / {row.experiment_runs}" + f" (+{row.diverged_runs} diverged)" * bool(row.diverged_runs),
-            fixed(row.control, decimals), fixed(row.experiment, decimals), with_interval(*gap),
+            fixed(row.control, shown), fixed(row.experiment, shown), with_interval(*gap),
             "n/a" if math.isnan(row.mean_percent) else f"{row.mean_percent:+.1f}%".replace("-", "−"),
         ])  # fmt: skip
     header = ["Group", "Metric", "Verdict", "Runs", "Control", "Experiment", "Difference", "Change"]

@@ -51,10 +51,14 @@ def read_sheet(
     repeated = pd.Index(names).duplicated()
     if repeated.any():
         name = names[int(repeated.argmax())]
-        raise FiguresError(f"{path}, line {header.line + 1}: two columns are named {name!r}. Rename one.")
+        raise FiguresError(
+            f"{path}, line {header.line + 1}: two columns are named {name!r}. Rename one, or, if the header has "
+            "several rows, save the table with one value a row (in pandas, stack it)."
+        )
     body = text.split("\n", header.line + 1)[-1] if text.count("\n") > header.line else ""
     del text
     body = re.sub(r"\n```\s*\Z", "\n", body) if "```" in body[-20:] else body
+    body = re.sub(r"\A[ |:]*---[ |:-]*(?=\n)", "", body) if header.separator == "|" else body  # Markdown's rule
     last = body[body.rfind("\n") + 1 :]
     if (live or cut_tail) and last.strip() and _is_cut_off(body, header):
         notify(f"{path}: the last row, {last[:40]!r}, looks cut off, as in a run that is still going, and is left out.")

@@ -97,3 +97,12 @@ def test_one_distribution_is_rarely_called_worse(draw, sizes):
         return (compare.verdicts(samples)["verdict"] == "worse").any()
 
     assert sum(any_worse() for _ in range(400)) / 400 <= 0.05
+
+
+def test_methods_can_be_the_sides(cli):
+    write("scores.csv", "method,seed,score\nold,0,0.008\nold,1,0.010\nnew,0,1\nnew,1,3\n")
+    printed = cli("compare", "scores.csv", "-c", "old", "-e", "new", "--format", "svg").out
+    assert read_csv("output/compare-verdicts.csv")[["control", "experiment"]].values.tolist() == [
+        [pytest.approx(0.009), 2]
+    ]
+    assert " 0.0090 " in printed and "Control: old. Experiment: new." in printed

@@ -200,3 +200,11 @@ def test_a_clean_sweep_is_not_certainty():
     shares = numbers("performance-profile", table, thresholds=[5]).estimates
     assert shares[["low", "high"]].to_numpy() == pytest.approx(np.array([exact, binomtest(0, 3).proportion_ci()]))
     assert numbers("improvement", table, interval="percentile").estimates["low"].item() == 1
+
+
+def test_doubtful_scores_are_pointed_out():
+    log = pd.DataFrame({"step": [10, 20, 20, 40], "eval_loss": [9, 1, 3, 5]})
+    notices = said(numbers("results-table", log, at=30))
+    assert "last step are averaged" in notices and "over 10% short" in notices and "--lower-is-better" in notices
+    result = numbers("results-table", log, lower_is_better=True)
+    assert "averaged" not in said(result) and "--lower" not in said(result) and "Welch" not in result.caption

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from figures.errors import counted, listing
+from figures.errors import counted, listing, notify
 from figures.sources.logs.identity import settings_of
 from figures.sources.logs.run import Curve, Finding, Run
 
@@ -25,7 +25,8 @@ def groups_of(runs: Sequence[Run]) -> dict[tuple[str, str], list[Run]]:
 
 def _restarts(curves: dict[str, Curve]) -> Iterator[Finding]:
     replaced, fresh, steps = 0, False, []
-    for curve in curves.values():
+    # Lightning writes one constant at step 0 into each file, also when it only tests.
+    for curve in (curve for curve in curves.values() if curve.restarts and (np.ptp(curve.step) or np.ptp(curve.value))):
         replaced += len(curve) - len(curve.resolved())
         for at in curve.restarts[:50]:
             earlier = curve.step[:at]
@@ -96,7 +97,23 @@ def audit(runs: Sequence[Run], metrics: Collection[str] | None = None) -> list[t
     for run in runs:
         curves = {metric: curve for metric, curve in run.curves.items() if metrics is None or metric in metrics}
         found += [(run, finding) for finding in _own_findings(run, curves, metrics is None)]
-        fingerprint = _fingerprint(curves) if len(runs) > 1 else ()
+        # Accuracies on a small set can coincide by chance, so then the whole run must.
+        telling = any(len(np.unique(curve.value[:1000])) >= 10 for curve in curves.values())
+        fingerprint = _fingerprint(curves if telling else run.curves) if len(runs) > 1 else ()
         if fingerprint and (original := originals.setdefault(fingerprint, run)) is not run:
             found.append((run, Finding("copy", f"has the same values as {original.name}")))
     return found + [one for group in groups_of(runs).values() for one in _group_findings(group, metrics is None)]
+
+
+def notice_findings(runs: Sequence[Run], metrics: Collection[str]) -> None:
+    """One notice for each kind of finding, in which runs with the same finding share a sentence."""
+    by_kind: dict[str, dict[str, list[str]]] = {}
+    for run, finding in audit(runs, metrics):
+        by_kind.setdefault(finding.kind, {}).setdefault(finding.text, []).append(run.name)
+    for kind, found in by_kind.items():
+        lines = [f"{listing(names, 8)}: {text}" for text, names in found.items()]
+        shown = 3 if kind in ("same-seed", "config") else 8
+        more = f"; and {len(lines) - shown} more, which `figures inspect` lists" * (len(lines) > shown)
+        notify(
+            f"{kind.capitalize()}: {'; '.join(lines[:shown])}{more}.".replace("..", "."), doubtful=kind not in HARMLESS
+        )

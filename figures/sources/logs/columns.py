@@ -3,27 +3,63 @@
 from __future__ import annotations
 
 import functools
+import re
+from collections.abc import Collection
 
 from figures.sources.header import Header, find_header, head_text, heads_data
 
+
+def _also_as_names(words: str) -> str:
+    return " ".join([words, *(f"{word}{gap}name" for word in words.split() for gap in ("_", ""))])
+
+
+_STEPS = (
+    "step steps timestep timesteps time_step time_steps env_step env_steps environment_steps global_step total_steps "
+    "total_timesteps total_env_steps num_steps num_timesteps frame frames total_frames"
+)
+_ROUNDS = "iteration iter itr epoch update episode episodes x"
+# Such as TotalEnvSteps, TimestepsSoFar and train/steps, but not max_steps or episode_steps.
+_OTHER_STEPS = re.compile(
+    r"(?:(?:total|num|env|environment|global|train|trainer|training|actor|agent|cumulative|time|misc|expl|exploration)_?){0,4}"
+    r"(?:steps?|frames|interacts|interactions)(?:_?(?:so_?far|total|sampled|count))?"
+)
 USUAL = {
     role: tuple(names.split())
     for role, names in {
-        "method": "method algorithm algo alg agent variant model exp_name experiment",
-        "task": "task env env_id env_name environment game env_key",
+        "method": _also_as_names("method algorithm algo alg agent variant model exp_name experiment"),
+        "task": _also_as_names("task env env_id envid environment game env_key"),
         "seed": "seed random_seed trial rep repeat replicate",
         "run": "run run_id run_name",
         "metric": "metric tag key variable",
         "value": "value val y",
-        "step": "step steps timestep timesteps time_step time_steps env_step env_steps environment_steps global_step "
-        "total_steps total_timesteps total_env_steps num_steps num_timesteps frame frames total_frames "
-        "iteration iter itr epoch update episode episodes x",
+        "step": f"{_STEPS} {_ROUNDS}",
         "wall_time": "wall_time walltime timestamp",
     }.items()
 }
 IDENTITY = ("method", "task", "seed", "run")
-SCORES = ("score", "return", "reward", "final_score", "final_return", "mean_return", "mean_reward", "value", "result")
+SCORES = (
+    "score",
+    "return",
+    "reward",
+    "final_score",
+    "final_return",
+    "mean_return",
+    "mean_reward",
+    "gamescore",
+    "value",
+    "result",
+)
 KNOWN = frozenset({*SCORES, *(name for names in USUAL.values() for name in names)})
+
+
+def counts_steps(name: str) -> bool:
+    return name in _STEPS.split() or _OTHER_STEPS.fullmatch(name) is not None
+
+
+def step_names(names: Collection[str]) -> list[str]:
+    """Those of these folded names that could be the step, likeliest first."""
+    ranked = [*_STEPS.split(), *sorted(filter(_OTHER_STEPS.fullmatch, names)), *_ROUNDS.split()]
+    return [name for name in dict.fromkeys(ranked) if name in names]
 
 
 @functools.lru_cache(maxsize=4)

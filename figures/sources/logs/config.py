@@ -44,7 +44,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
         root = yaml.compose(read_text(path, MAX_CONFIG_BYTES), yaml.SafeLoader)
         content = plain(root, 0) if root else {}
     except (yaml.YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
-        raise FiguresError(f"{path}: not usable YAML ({' '.join(str(error).split())}). Correct it.") from error
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        cause = getattr(error, "problem", None) or " ".join(str(error).split())
+        raise FiguresError(f"{place}: not usable YAML ({cause}). Correct it.") from error
     return content if isinstance(content, dict) else {}
 
 

@@ -55,7 +55,9 @@ def discover(root: Path, columns: tuple[tuple[str, str], ...] = (), *, quiet: bo
         except OSError as error:
             notify(f"{path}: cannot be read ({error.strerror or error}), so it is left out.")
     if columns and not quiet:
-        _check_columns(root, [path for path in files if path == root or table.is_table_name(path)], dict(columns))
+        # In a logger's own files, the step may be one of the metrics.
+        named = {role: name for role, name in columns if role != "step" or set(formats.values()) <= {FALLBACK}}
+        _check_columns(root, [path for path in files if path == root or table.is_table_name(path)], named)
     companions: dict[Path, list[Path]] = {
         path: getattr(all_formats()[name], "companions", lambda _: [])(path) for path, name in formats.items()
     }
@@ -76,7 +78,7 @@ def discover(root: Path, columns: tuple[tuple[str, str], ...] = (), *, quiet: bo
     if strays and not quiet:
         notify(
             f"Not read, since they have no step or score column that we know: {listing(strays, 4)}. "
-            "If they are logs, name the columns with --column step=NAME.",
+            "If they are logs, name the columns with --column step=NAME, or name each file itself.",
             doubtful=False,
         )
     return list(units.values())

@@ -99,7 +99,9 @@ def identify(
 
 def _path_of(run: Run) -> str:
     """W&B and MLflow name folders by ids, so there the run's title stands in for the last part."""
-    if run.source == "wandb_cache" or (run.source == "mlflow" and run.title):
+    if run.source == "mlflow" and run.title:
+        return f"{run.config.get('experiment', '')}/{run.title}".removeprefix("Default/").lstrip("/")
+    if run.source == "wandb_cache":
         return run.config.get("wandb.group") or run.title
     if "wandb_file" in run.source and not guess(run.name).words:
         return f"{run.name}/{run.config.get('wandb.group') or run.title}"
@@ -111,8 +113,11 @@ def _tasks_by_level(runs: Sequence[Run], guesses: list[Guess]) -> list[Guess]:
     shapes = {(found.task_level, run.name.count("/")) for run, found in zip(runs, guesses, strict=True) if found.task}
     level, depth = shapes.pop() if len(shapes) == 1 else (None, 0)
     return [
-        guess(run.name, run.name.split("/")[level])
-        if level is not None and not (found.task or run.task) and run.name.count("/") == depth
+        guess(run.name, without_extension(run.name.split("/")[level]))
+        if level is not None
+        and not (found.task or run.task)
+        and run.name.count("/") == depth
+        and _path_of(run) == run.name
         else found
         for run, found in zip(runs, guesses, strict=True)
     ]
@@ -120,7 +125,9 @@ def _tasks_by_level(runs: Sequence[Run], guesses: list[Guess]) -> list[Guess]:
 
 def _tasks_from_folders(runs: Sequence[Run], guesses: Sequence[Guess], words: list[list[str]]) -> None:
     """With two levels of folders and no task in sight, one level is the task."""
-    if any(run.task or found.task for run, found in zip(runs, guesses, strict=True)):
+    if any(run.task or found.task for run, found in zip(runs, guesses, strict=True)) or not any(
+        run.metrics for run in runs
+    ):
         return
     if any(len(own) != 2 or own[1].isdigit() for run, own in zip(runs, words, strict=True) if run.metrics) or any(
         run.method for run in runs
@@ -139,7 +146,8 @@ def _separate_variants(guessed: Sequence[tuple[Run, Guess, list[str]]]) -> None:
     groups: dict[tuple[str, str], list[tuple[Run, Guess, list[str]]]] = {}
     for item in guessed:
         groups.setdefault((item[0].method, item[0].task), []).append(item)
-    for group in groups.values():
+    telling: dict[str, list[str]] = {}
+    for (method, _), group in groups.items():
         # Two tagged sides of a comparison rightly repeat their seeds.
         if max(Counter((run.seed, *sorted(run.all_tags)) for run, *_ in group).values()) < 2:
             continue
@@ -159,9 +167,12 @@ def _separate_variants(guessed: Sequence[tuple[Run, Guess, list[str]]]) -> None:
                     label if run.method.lower() in label.lower() else "/".join(filter(None, [run.method, label]))
                 )
         elif seeded and 0 < len(keys) <= 2 and all(key in own for key in keys for own in settings):
-            for run in runs:
-                run.method += "".join(f" {key.rpartition('.')[2]}={as_label(run.config[key])}" for key in keys)
+            telling[method] = list(dict.fromkeys([*telling.get(method, ()), *keys]))
         elif keys and not seeded and all(found.counter for _, found, _ in group):
             labels: dict[str, str] = {}
             for run, own_settings in zip(runs, settings, strict=True):
                 run.method = labels.setdefault(json.dumps(own_settings, sort_keys=True), run.name.rpartition("/")[2])
+    # On every task, so that a variant is the same method also where it ran alone.
+    for run, *_ in guessed:
+        keys = [key for key in telling.get(run.method, ()) if key in run.config]
+        run.method += "".join(f" {key.rpartition('.')[2]}={as_label(run.config[key])}" for key in keys)

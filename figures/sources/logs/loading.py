@@ -15,6 +15,7 @@ from figures.parallel import read_once
 from figures.sources.hosted.mirror import fetched
 from figures.sources.logs.discovery import Unit, discover
 from figures.sources.logs.formats import all_formats
+from figures.sources.logs.formats.mlflow import PARENT_KEY
 from figures.sources.logs.merging import absorb, fold_subfolders, resumed
 from figures.sources.logs.reading import Columns, read_units
 from figures.sources.logs.run import Run
@@ -59,6 +60,8 @@ def assemble(root: Path, units: Sequence[Unit], found: Sequence[list[Run]]) -> l
             del runs[part.name]
         whole = resumed(parts)
         runs[whole.name] = whole
+    containers = {str(run.config[PARENT_KEY]) for run in runs.values() if PARENT_KEY in run.config}
+    runs = {name: run for name, run in runs.items() if run.metrics or posixpath.basename(name) not in containers}
     fold_subfolders(runs, _elsewhere)
     if repeated := {run.place: None for inner, run in collated if inner in runs}:
         notify(f"The collated tables in {listing(repeated)} repeat the raw logs, and are left out.", doubtful=False)
@@ -146,7 +149,10 @@ def require_runs(runs: Sequence[Run], sources: Sequence[Any]) -> None:
         raise FiguresError(causes[0] + (f" ({len(causes) - 1} more files cannot be read either.)" * (len(causes) > 1)))
     named = listing(source if isinstance(source, str | Path) else "the DataFrame" for source in sources)
     if runs:
-        raise FiguresError(f"{named}: the logs hold no numbers yet. `figures inspect` shows what is there.")
+        damage = "".join([f" ({f.text})" for run in runs for f in run.findings if f.kind == "damaged"][:1])
+        raise FiguresError(
+            f"{named}: the logs hold no numbers{damage or ' yet'}. `figures inspect` shows what is there."
+        )
     raise FiguresError(
         f"{named}: no training logs were found. Name a folder of runs, or a table with a step or score column."
     )

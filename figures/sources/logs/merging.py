@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 
 from figures.sources.logs.run import Curve, Run
 
-_SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNORECASE)
+SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNORECASE)
 _LOGGER_FOLDERS = re.compile(
     r"tb|tb_logs?|tensorboard|tblogs?|summar(y|ies)|events|logs?|csv|monitors?|wandb", re.IGNORECASE
 )
@@ -111,7 +111,7 @@ def _renaming(child: Run, parent: Run | None, relative: str, only_child: bool) -
     """The names of a sub-folder's metrics in its parent run, or None if it is a run of its own."""
     parts = relative.split("/")
     named = [part for part in parts if not _LOGGER_FOLDERS.fullmatch(part)]
-    if len(named) == 1 and _SPLITS.fullmatch(named[0]) and (parent is not None or len(parts) == 1):
+    if len(named) == 1 and SPLITS.fullmatch(named[0]) and (parent is not None or len(parts) == 1):
         return {
             metric: metric if metric.startswith(f"{named[0]}/") else f"{named[0]}/{metric}" for metric in child.curves
         }
@@ -128,6 +128,14 @@ def _renaming(child: Run, parent: Run | None, relative: str, only_child: bool) -
 
 def fold_subfolders(runs: dict[str, Run], elsewhere: Callable[[Run], Callable[[str], Iterable[str]]]) -> None:
     """Move the runs that are really parts of a run above them into it. `runs` is keyed by name; the root is ''."""
+    before: set[str] = set()
+    # Folding `eval/` can make the run that `PPO_1/` beside it then belongs to.
+    while before != runs.keys():
+        before = set(runs)
+        _fold_once(runs, elsewhere)
+
+
+def _fold_once(runs: dict[str, Run], elsewhere: Callable[[Run], Callable[[str], Iterable[str]]]) -> None:
     folders = sorted(
         (name for name, run in runs.items() if name and run.place == name), key=lambda name: -name.count("/")
     )

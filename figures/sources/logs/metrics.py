@@ -10,7 +10,7 @@ from figures.errors import FiguresError, listing, notify, unknown
 from figures.files import natural_key
 from figures.sources.logs.run import Run
 
-_RETURN = frozenset(["return", "returns", "reward", "rewards", "rew", "ret", "score", "r"])
+_RETURN = frozenset(["return", "returns", "reward", "rewards", "rew", "ret", "score", "r", "eprewmean", "rewmean"])
 _EVALUATION = frozenset(["eval", "evaluation", "test", "testing"])
 _SIDE_ISSUES = frozenset({
     "std", "stddev", "min", "max", "var", "best", "len", "length", "loss", "shaded", "sem", "model", "head", "scale",
@@ -57,10 +57,19 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
+def _furthest(runs: Sequence[Run], names: Sequence[str]) -> float:
+    return max((run.curves[name].step.max() for run in runs for name in names if name in run.curves), default=0.0)
+
+
 def _default(runs: Sequence[Run], names: list[str]) -> dict[str, list[str]]:
     returns = [name for name in names if _words(name) & _RETURN and not _words(name) & _SIDE_ISSUES]
     returns = [name for name in returns if not any(name.endswith(f"/{other}") for other in returns if "_" in other)]
-    candidates = [name for name in returns if _words(name) & _EVALUATION] or returns or names
+    # An evaluation environment's monitor counts its own steps, not those of training.
+    returns = [name for name in returns if not (name.endswith("/r") and _words(name) & _EVALUATION)] or returns
+    evaluations = [name for name in returns if _words(name) & _EVALUATION]
+    # Some trainers evaluate once, at the end, and number the episodes from 0.
+    during_training = _furthest(runs, evaluations) >= _furthest(runs, returns) / 1000
+    candidates = (evaluations if during_training else []) or returns or names
     label = candidates[0] if len(candidates) == 1 else _differ_by_task(runs, candidates)
     if not label or not _one_each(runs, candidates):
         likely = f"Likely: {listing(candidates)}. " * (candidates != names)
@@ -93,3 +102,7 @@ def choose_metric(runs: Sequence[Run], wanted: Sequence[str], *, curves_only: bo
     if len(metrics) > 1:
         raise FiguresError(f"This takes one metric at a time, but --metric gives {listing(metrics)}. Name one.")
     return metrics
+
+
+def looks_like_a_loss(name: str) -> bool:
+    return bool(_words(name) & {"loss", "losses", "error", "mse", "rmse", "mae", "perplexity", "ppl", "regret", "wer"})

@@ -17,7 +17,7 @@ _GYM_ID = re.compile(
 _DMC = re.compile(
     r"(?<![a-z])(?:(?:dmc_)?(?:acrobot|ball_in_cup|cartpole|cheetah|dog|finger|fish|hopper|humanoid|pendulum|quadruped|"
     r"reacher|swimmer|walker)[-_](?:swingup|balance|catch|run|spin|turn|swim|hop|stand|walk|trot|easy|hard|swimmer\d+)"
-    r"(?:_(?:easy|hard|sparse))?|atari_[a-z_]+[a-z])"
+    r"(?:[-_](?:easy|hard|sparse|back|backwards|front)(?![a-z]))?|atari_[a-z_]+[a-z])"
 )
 _SEED = re.compile(
     r"(?<![a-z])seed[-_= ]?(\d+)|(?:^|[-_.])s(\d+)(?![a-z0-9])|^(\d{1,9})$|__(\d+)__\d{9,}$", re.IGNORECASE
@@ -25,11 +25,16 @@ _SEED = re.compile(
 _COUNTER = re.compile(
     r"^(?:version|run|trial|rep)[-_]?(\d+)$|[-_](?:run|trial|rep)[-_]?(\d+)$|(?<![a-z])[A-Z0-9]*_(\d{1,2})$"
 )
+_SETTING = re.compile(
+    r"(?<![a-z])(?:batch|bs|depth|dim|envs|epochs|heads|hidden|horizon|layers?|size|steps?|units|width|workers|[kn])_\d+$",
+    re.IGNORECASE,
+)
 _TIMESTAMP = re.compile(
     r"\d{4}[-_.]?\d\d[-_.]?\d\d[-_T]\d\d[-_:.]?\d\d(?:[-_:.]?\d\d)?|(?<!\d)\d{4,6}-\d{6}(?!\d)|(?<!\d)1\d{9}(?:\.\d+)?(?!\d)|"
-    r"\d{4}-\d\d-\d\d|^[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d_.*|^[0-9a-f]{32}$"
+    r"\d{4}([-.])\d\d\1\d\d(?!\d)|(?<![\d.])\d\d(?:[-_]\d\d){4,5}(?!\d)|^\d\d-\d\d-\d\d$|^\d{6}(?=_)|"
+    r"^[A-Z][a-z]{2}\d\d_\d\d-\d\d-\d\d_.*|^[0-9a-f]{32}$"
 )
-_FILLER = re.compile(r"(?:^|[-_])(?:env|number_\d+)(?=[-_]|$)")
+_FILLER = re.compile(r"(?:^|[-_,])(?:env|number_\d+|(?:env|env_id|task|game)=(?=_))(?=[-_]|$)|[{}]")
 _ALGORITHM = re.compile(
     r"(?<![a-z])(a[23]c|c51|d?dqn|ddpg|dreamer\w*|drq\w*|fqf|impala|iqn|muzero|ppo|qrdqn|rainbow|redq|reinforce|sac|sarsa|"
     r"td3|tqc|trpo|q[-_]?learning|baseline|ours|random)(?![a-z])",
@@ -72,13 +77,14 @@ def guess(path: str, known_task: str = "") -> Guess:
             found.task = found.task or task
         if not seed:
             numbered = found.task or _ALGORITHM.fullmatch(text.rpartition("_")[0].strip("_-"))
-            counter = _COUNTER.search(text) or re.search(r"_(\d{1,2})$", text if numbered else "")
+            counter = _COUNTER.search(text) or re.search(r"_-?(\d{1,2})$", text if numbered else "")
+            counter = None if _SETTING.search(text) else counter
             found.counter = next(filter(None, counter.groups())) if counter else found.counter
             text = text[: counter.start()] + re.sub(r"[-_]?[a-z]*[-_]?\d+$", "", counter[0]) if counter else text
         if seed and number:  # a bare number above a seed is a setting, as in ppo/64/seed0
             found.words.append(number)
         found.seed, number = seed or found.seed, part if part.isdigit() else number
-        if found.task == part and found.task_level is None:
+        if found.task == without_extension(part) and found.task_level is None:
             found.task_level = level
         word = re.sub(r"[-_ ]*_[-_ ]*", "_", _FILLER.sub("_", text)).strip("-_., ")
         if word and word.lower() not in (one.lower() for one in found.words):

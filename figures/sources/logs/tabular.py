@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,17 +11,18 @@ from numpy.typing import NDArray
 
 from figures.errors import FiguresError, counted, listing, notify
 from figures.sources.header import fold
-from figures.sources.logs.columns import IDENTITY, SCORES, USUAL
+from figures.sources.logs.columns import IDENTITY, SCORES
+from figures.sources.logs.pivots import unpivoted
+from figures.sources.logs.roles import roles_of, told_apart
 from figures.sources.logs.run import Run
 from figures.sources.logs.wide import numeric_columns
 from figures.sources.sheet import Sheet
 
-_SEED_COLUMN = re.compile(r"(?:seed|run|trial)_?(\d+)")
 _MOST_RESTARTS = 5
 
 
 def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = True) -> list[Run]:
-    roles = sheet.roles(USUAL, chosen)
+    roles = roles_of(sheet, chosen)
     if not len(sheet):
         raise FiguresError(f"{sheet.origin}: there are no rows below the header. Export it again.")
     long = "metric" in roles and "value" in roles
@@ -37,7 +37,8 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = T
         for name in sheet.columns
         if name not in roles.values() and not re.fullmatch(r"column \d+|Unnamed: \d+", name)
     ]
-    metrics = [roles["value"]] if long else numeric_columns(sheet, others)
+    names, setting = told_apart(sheet, roles, names, others) if infer_restarts else (names, None)
+    metrics = [roles["value"]] if long else numeric_columns(sheet, [name for name in others if name != setting])
     if not metrics:
         for name in others:
             if fold(name) in SCORES:
@@ -49,9 +50,14 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = T
     else:
         # Without steps each row is a result; rows that nothing tells apart are runs of their own.
         keys = names if long or names.keys() & {"seed", "run"} else names | {"run": np.arange(len(sheet)).astype(str)}
+    if not names and "step" not in roles and len(sheet) > 1:
+        notify(
+            "A table with no step, seed or method column is read as one run's final score a row. If its rows are a "
+            "curve, name the step with --column step=NAME; an unnamed first column is called 'column 1'."
+        )
     groups = _groups(keys, len(sheet))
     runs = [table.run({role: str(column[rows[0]]) for role, column in keys.items()}, rows) for rows in groups]
-    return runs if long else [split for run in runs for split in _columns_as_runs(run, metrics, roles)]
+    return runs if long else unpivoted(runs, metrics, roles, sheet.origin)
 
 
 def _groups(keys: Mapping[str, object], count: int) -> list[NDArray[np.int64]]:
@@ -81,7 +87,8 @@ class _Table:
     def run(self, identity: dict[str, str], rows: NDArray[np.int64]) -> Run:
         seed = re.sub(r"^(\d+)\.0+$", r"\1", identity.get("seed", ""))
         name = "/".join(filter(None, [identity.get("task"), identity.get("method"), seed, identity.get("run")]))
-        run = Run(name, identity.get("method", ""), identity.get("task", ""), seed, title=identity.get("run", ""))
+        title = identity["run"] if "run" in self.roles else ""
+        run = Run(name, identity.get("method", ""), identity.get("task", ""), seed, title=title)
         run.step_name = self.roles.get("step", "")
         for column, cells in self.texts.items():
             if (cells.codes[rows] == cells.codes[rows[0]]).all() and cells[rows[0]]:
@@ -124,21 +131,3 @@ def _seconds(sheet: Sheet, column: str) -> NDArray[np.float64]:
             doubtful=False,
         )
     return np.asarray((stamps - pd.Timestamp(0, tz="UTC")).dt.total_seconds(), "float64")
-
-
-def _columns_as_runs(run: Run, metrics: list[str], roles: Mapping[str, str]) -> list[Run]:
-    """In some wide tables each column is a seed, or, beside a task column alone, a method."""
-    seeds = [_SEED_COLUMN.fullmatch(fold(name)) for name in metrics]
-    by_method = "task" in roles and not roles.keys() & {"method", "step"} and len(metrics) > 1
-    by_method = by_method and not any(set(fold(name).split("_")) & set(SCORES) for name in metrics)
-    if not all(seeds) and not by_method:
-        return [run]
-    split = []
-    for name, seed in zip(metrics, seeds, strict=True):
-        if name in run.metrics:
-            one = replace(run, name=f"{run.name}/{name}".lstrip("/"), findings=[], config=dict(run.config))
-            one.curves = {"value": run.curves[name]} if name in run.curves else {}
-            one.summary = {"score": run.summary[name]} if name in run.summary else {}
-            one.seed, one.method = (seed[1], one.method) if seed else (one.seed, name)
-            split.append(one)
-    return split

@@ -19,7 +19,8 @@ _STATES = {
     "5": "failed",
     "KILLED": "failed",
 }
-_NAME_TAG = "tags/mlflow.runName"
+PARENT_KEY = "mlflow.parent_run"
+_NAME_TAG, _PARENT_TAG = "tags/mlflow.runName", "tags/mlflow.parentRunId"
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -30,10 +31,28 @@ def home(path: Path) -> Path:
     return path.parent
 
 
-def companions(path: Path) -> list[Path]:
+def _own_files(folder: Path) -> list[Path]:
     """Tags other than the name are left alone, since they hold user and host names."""
-    folder = path.parent
     return [*walk(folder / "metrics"), *walk(folder / "params"), *walk(folder / _NAME_TAG)]
+
+
+def _parent_of(folder: Path) -> str:
+    return read_text(folder / _PARENT_TAG).strip() if (folder / _PARENT_TAG).is_file() else ""
+
+
+def _parent_files(folder: Path) -> list[Path]:
+    """A nested run has its parent's parameters too."""
+    parent = _parent_of(folder)
+    return walk(folder.parent / parent / "params") if parent.isalnum() else []
+
+
+def _experiment_file(folder: Path) -> list[Path]:
+    return walk(folder.parent / "meta.yaml")
+
+
+def companions(path: Path) -> list[Path]:
+    folder = path.parent
+    return [*_own_files(folder), *walk(folder / _PARENT_TAG), *_parent_files(folder), *_experiment_file(folder)]
 
 
 def read(path: Path) -> list[Run]:
@@ -45,7 +64,12 @@ def read(path: Path) -> list[Run]:
     if meta.get("lifecycle_stage") == "deleted":
         run.note("deleted", "deleted in MLflow, so its metrics are left out")
         return [run]
-    for file in companions(path):
+    for file in _experiment_file(path.parent):
+        run.config["experiment"] = str(read_yaml(file).get("name", ""))
+    run.config |= {PARENT_KEY: parent} if (parent := _parent_of(path.parent)) else {}
+    for file in _parent_files(path.parent):
+        run.config[file.relative_to(path.parent.parent).as_posix().split("/", 2)[2]] = read_text(file).strip()
+    for file in _own_files(path.parent):
         kind, _, name = file.relative_to(path.parent).as_posix().partition("/")
         text = read_text(file)
         if kind == "params":

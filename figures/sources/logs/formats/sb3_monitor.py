@@ -8,6 +8,7 @@ from pathlib import Path
 
 from figures.sources.header import head_text, read_head
 from figures.sources.logs.columns import folded_names
+from figures.sources.logs.merging import SPLITS
 from figures.sources.logs.run import Curve, Run
 from figures.sources.logs.wide import read_wide
 from figures.sources.numerals import as_number
@@ -23,6 +24,10 @@ def recognises(path: Path, head: bytes) -> bool:
 
 
 def home(path: Path) -> Path:
+    """`eval.monitor.csv` is part of its folder's run, as `eval/monitor.csv` would be."""
+    split = re.split(r"[._-]", path.name)[0]
+    if SPLITS.fullmatch(split) and _WORKER.fullmatch(path.name[len(split) + 1 :]):
+        return path.with_name(split)
     return path.parent if _WORKER.fullmatch(path.name) else path
 
 

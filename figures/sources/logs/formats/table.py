@@ -12,7 +12,7 @@ from figures.errors import FiguresError, listing
 from figures.files import read_json, wide_encoding
 from figures.sources.games.columns import names_games
 from figures.sources.header import fold, head_text, read_head
-from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names
+from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names, header_of, step_names
 from figures.sources.logs.merging import absorbed
 from figures.sources.logs.rows import first_object, flattened, json_lines
 from figures.sources.logs.run import Run
@@ -40,7 +40,8 @@ def _is_json_lines(path: Path) -> bool:
 def column_names(path: Path, head: bytes) -> frozenset[str]:
     row = first_object(head[max(0, head.find(b"{")) :] if _is_json_lines(path) and not wide_encoding(head) else head)
     if row is None:
-        return folded_names(head)
+        names = header.names if (header := header_of(head)) else ()
+        return frozenset(fold(name) or f"column_{number}" for number, name in enumerate(names, start=1))
     text = head_text(head).strip()
     several = text.startswith("[") or is_table_name(path) or text.partition("\n")[2].lstrip().startswith("{")
     return frozenset(map(fold, row)) if several else frozenset()
@@ -52,7 +53,7 @@ def recognises(path: Path, head: bytes) -> bool:
     names = column_names(path, head)
     if {"panel", "series"} <= names or names_games(names) or {"environment", "species"} <= names:
         return False  # one of our own outputs, or not a log
-    steps = names & set(USUAL["step"])
+    steps = step_names(names)
     scores = names & set(SCORES) and any(names & set(USUAL[role]) for role in IDENTITY)
     return bool(
         scores or (steps and (is_table_name(path) or len(names & KNOWN) > 1 or path.suffix in (".txt", ".json")))
@@ -102,7 +103,9 @@ def _drop_garbled(path: Path, sheet: Sheet, chosen: Mapping[str, str], notes: Ru
     """In one run's own log, a rare row with text for a number, such as a repeated header, is damage to read past."""
     import numpy as np
 
-    roles = sheet.roles(USUAL, chosen)
+    from figures.sources.logs.roles import roles_of
+
+    roles = roles_of(sheet, chosen)
     if "step" in roles and not roles.keys() & set(IDENTITY) and len(sheet) >= 10:
         garbled = np.zeros(len(sheet), bool)
         for name in numeric_columns(sheet, sheet.columns):
@@ -119,7 +122,11 @@ def read(path: Path, chosen: Mapping[str, str] | None = None) -> list[Run]:
     notes = Run()
     sheet = _open(path, chosen or {}, notes)
     _drop_garbled(path, sheet, chosen or {}, notes)
-    runs = runs_of(sheet, chosen or {}) if len(sheet) or not sheet.find(*USUAL["step"]) else [Run()]
+    runs = (
+        runs_of(sheet, chosen or {})
+        if len(sheet) or not step_names([fold(name) for name in sheet.columns])
+        else [Run()]
+    )
     stem = path.name.lower().partition(".")[0]
     for run in runs:
         if stem in ("train", "eval") and all(

@@ -31,6 +31,7 @@ class Event:
     step_span: tuple[int, int] = (0, 0)
     scalars: list[Scalar] = field(default_factory=list)
     foreign_tags: list[str] = field(default_factory=list)  # those of plugins such as text and hparams
+    settings: str = ""  # the Markdown table in which CleanRL and its forks log their arguments
 
 
 def decode_event(data: bytes) -> Event:
@@ -61,6 +62,9 @@ def _decode_value(data: bytes, at: int, stop: int, event: Event) -> None:
     tag = data[span[0] : span[1]].decode(errors="replace")
     if plugin not in (b"", b"scalars"):
         event.foreign_tags.append(tag)
+        if plugin == b"text" and tag.partition("/")[0] == "hyperparameters":
+            texts = (data[a:b] for tensor in _children(data, at, stop, 8) for a, b in _children(data, *tensor, 8))
+            event.settings = next(texts, b"").decode(errors="replace")
     elif found is not None:
         event.scalars.append(Scalar(tag, float(found[0]), span, found[1], found[2]))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from pathlib import Path
 
@@ -25,6 +26,7 @@ class _Reader:
         self.records = records
         self.started: float | None = None
         self.foreign: set[str] = set()
+        self.settings = ""
         # Points are columns of file position, step, value and time.
         self.blocks: dict[str, list[NDArray[np.float64]]] = {}
         self.singles: dict[str, array[float]] = {}
@@ -40,6 +42,7 @@ class _Reader:
         if event is None:
             return
         self.foreign.update(event.foreign_tags)
+        self.settings = self.settings or event.settings
         if self.started is None:
             self.started = event.wall_time
         for scalar in event.scalars:
@@ -115,6 +118,7 @@ def read_events(path: Path, *, vectorise: bool = True) -> Run:
                 offset, before = reader.read_one(offset), offset
                 short_records = short_records + 1 if offset - before < 1 << 16 else 0
     run = Run(curves=reader.curves(), started=reader.started)
+    run.config = dict(re.findall(r"(?m)^\|([^|\n]+)\|(.*)\|$", reader.settings)[2:])
     if records.damaged_at:
         places = counted(len(records.damaged_at), "place")
         lost = (
