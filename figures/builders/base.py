@@ -10,6 +10,7 @@ from figures.builders.options import Options, option, options_of, to_number
 from figures.errors import FiguresError, Notice
 from figures.files import walk
 from figures.render.styles import find_style, inches
+from figures.sources.selfplay.layout import database_beside, holds_tree
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +85,9 @@ class Builder(Options):
     def inputs(self) -> list[Path]:
         """The files that `compute` reads: by default, all that the path options name. Keep this quick."""
         named = [path for paths in self.paths_given().values() for path in paths]
-        return [file for path in named for file in (walk(path) if path.is_dir() else [path])]
+        databases = [database_beside(path) for path in named if path.is_dir() and holds_tree(path)]
+        files = [file for path in named for file in (walk(path) if path.is_dir() else [path])]
+        return [*files, *filter(Path.is_file, databases)]
 
     def compute(self) -> Result:
         raise NotImplementedError(f"{type(self).__name__} has no compute method")

@@ -70,9 +70,11 @@ class Speedup(SkillFigure):
         ]
         if not usable:
             raise FiguresError(f"No cost is known, so there is nothing to compare.{reasons()}")
+        # A table of costs may also hold a setting, such as the seed, which does not grow.
+        usable.sort(key=lambda cost: skills.table.groupby("series")[cost].nunique().max() < 2)
         runs, baseline = self._trajectories(skills, usable[0]), family(self.baseline)
         if baseline not in runs:
-            raise unknown("baseline (or one with under two costs)", self.baseline, runs)
+            raise unknown(f"baseline (or one with under two values of {usable[0]}; see --cost)", self.baseline, runs)
         if len(runs) == 1:
             raise FiguresError(
                 f"There is no species to compare with {baseline}; its repeats count as itself. Rate another one."

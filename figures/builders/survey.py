@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from figures.builders.logs import RunSelection, collated
 from figures.builders.options import Data, option
-from figures.errors import FiguresError, collecting, listing
-from figures.schema import joined
+from figures.errors import FiguresError, collecting, listing, notify
+from figures.schema import TABLES, joined
 from figures.sources.games.columns import ROLES
 from figures.sources.games.loading import games_in, read_games
 from figures.sources.logs.run import Run
@@ -103,6 +103,9 @@ class Survey(RunSelection):
                 + self._game_files
             )
         write_all(contents, protect=read)
+        earlier = [path.name for name in TABLES if (path := out / f"{name}.csv").is_file() and path not in contents]
+        if earlier:
+            notify(f"{out} also holds {listing(earlier)} from before, which this did not replace.", doubtful=False)
         return list(contents)
 
     def _log_inputs(self, out: Path) -> list[Path]:

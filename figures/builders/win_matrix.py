@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from figures.builders.base import FigureBuilder, Result
 from figures.builders.options import option
 from figures.builders.rating import Rating
-from figures.errors import FiguresError, notify
+from figures.errors import FiguresError, counted, notify
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -57,9 +57,10 @@ class WinMatrix(Rating, FigureBuilder):
             interval="none",
             opponent=names[cells["column"]],
         )
+        unmet = "Hatched pairs never met. " * (len(cells) < len(names) * (len(names) - 1))
         caption = (
             "The score of each row's player against each column's, with a draw as half a win, and the number of games. "
-            f"Hatched pairs never met. Players are in order of rating. {rated.method}"
+            f"{unmet}Players are in order of rating. {rated.method}"
         )
         return Result(estimates.drop(columns=["row", "column"]), caption, series=[], extras={"players": list(names)})
 
@@ -83,46 +84,43 @@ class WinMatrix(Rating, FigureBuilder):
         labels, line_height, label_width = row_labels(canvas, [canvas.label(name) for name in players], 0.3)
         font, room = canvas.small_font, canvas.width / canvas.em - label_width
         small = font.get_size_in_points() / 72 / canvas.em
-        needed = max(2.3 * small, text_width(f"({np.nanmax(games):,.0f})", font) / canvas.em + 0.2)
-        # Where the cells are too small to hold text, the counts get a map of their own.
-        written = (room - 1) / len(players) >= needed
-        side = min(room - 1, 4.5 * len(players)) if written else (room - 1.5) / 2
-        grid = canvas.panels(1 if written else 2, columns=2, height=side * (0.85 if written else 1) + label_width + 5)
-        if written:
-            canvas.height = max(canvas.height, (2.3 * small * len(players) + label_width + 5) * canvas.em)
-        stride = math.ceil(len(players) * (line_height - 0.2) / side)
+        counts = np.unique(rows["n"])
+        cell, line_height = (room - 1) / len(players), (line_height - 0.2) * small
+        both = cell >= max(2.3 * small, text_width(f"({counts[-1]:,.0f})", font) / canvas.em + 0.2)
+        # Where the cells are too small for them, the counts go in the note if all are equal, or else in a second map.
+        alone = both or len(counts) == 1
+        written = both or (alone and cell >= 1.7 * small)
+        side = min(room - 1, 4.5 * len(players)) if alone else (room - 1.5) / 2
+        tall = max(side * (0.85 if alone else 1), 2.3 * small * len(players) * both)
+        listed = line_height * len(players)
+        tall = max(tall, listed) if listed <= 0.9 * room else tall
+        grid = canvas.panels(1 if alone else 2, columns=2, height=tall + label_width + 5)
         _heat_map(canvas, grid[0], scores, "Score of the row's player (%)", cmap="RdBu", vmin=0, vmax=100)
-        if written:
-            for (row, column), score in np.ndenumerate(scores):
-                if not np.isnan(score):
-                    text, color = (
-                        f"{score:.0f}\n({games[row, column]:,.0f})",
-                        "white" if abs(score - 50) > 30 else "black",
-                    )
-                    grid[0].text(
-                        column + 0.5,
-                        row + 0.5,
-                        text,
-                        color=color,
-                        ha="center",
-                        va="center",
-                        fontproperties=font,
-                        linespacing=0.95,
-                    )
-        else:
+        for (row, column), score in np.ndenumerate(scores) if written else ():
+            if not np.isnan(score):
+                grid[0].text(
+                    column + 0.5, row + 0.5, f"{score:.0f}" + f"\n({games[row, column]:,.0f})" * both,
+                    color="white" if abs(score - 50) > 30 else "black", ha="center", va="center",
+                    fontproperties=font, linespacing=0.95,
+                )  # fmt: skip
+        if not alone:
             _heat_map(canvas, grid[1], games, "Games", cmap="viridis", vmin=0)
+        across, down = (math.ceil(len(players) * line_height / length - 1e-9) for length in (side, tall))
+        ticks = np.arange(len(players)) + 0.5
         for axes in grid:
-            ticks = np.arange(len(players))[::stride] + 0.5
-            axes.set_xticks(ticks, labels[::stride], rotation=90)
-            axes.set_yticks(*((ticks, labels[::stride]) if axes is grid[0] else ([],)))
-            axes.tick_params(length=2 * (stride > 1))
+            axes.set_xticks(ticks[::across], labels[::across], rotation=90)
+            axes.set_yticks(*((ticks[::down], labels[::down]) if axes is grid[0] else ([],)))
+            axes.tick_params(length=2 * (max(across, down) > 1))
         if np.isnan(scores).sum() > len(players):
             canvas.key("Never met", Patch(**_unmet(canvas)))
-        canvas.note(
-            "Each cell: score in % (games)."
-            if written
-            else "Strongest first." + f" One name in {stride} is shown." * (stride > 1)
-        )
+        notes = {
+            "Each cell: score in % (games).": both,
+            "Strongest first.": not both,
+            f"{counted(int(counts[0]), 'game')} a pair.": alone and not both,
+            f"One row in {down} is named.": down > 1,
+            "Columns are in the order of the rows.": across > 1,
+        }
+        canvas.note(" ".join(note for note, applies in notes.items() if applies))
 
 
 def _unmet(canvas: Canvas) -> dict[str, Any]:

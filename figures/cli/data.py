@@ -105,7 +105,9 @@ def _collate(survey: Survey, settings: Collation) -> None:
     if settings.strict:
         refuse_doubts(notices)
     tell_notices(notices)
-    say(*survey.write(tables, settings.out))
+    with collecting() as notices:
+        say(*survey.write(tables, settings.out))
+    tell_notices(notices)
 
 
 INSPECT = Command("Show what a folder holds, and what is missing or wrong.", [Survey, Inspection], _inspect)

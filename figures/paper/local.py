@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 import sys
 import traceback
@@ -20,6 +21,23 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 class LocalBuilder:
     builder: type[Builder]
     code: tuple[Path, ...]  # the file, and the modules beside it that it imports
+
+
+def _named_modules(file: Path, folder: Path, found: list[Path]) -> list[Path]:
+    """Adds the folder's modules that a file imports anywhere, also inside a function that has not run yet."""
+    try:
+        nodes = list(ast.walk(ast.parse(file.read_bytes())))
+    except (SyntaxError, ValueError):
+        return found  # it is reported if it is ever run
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level]
+    for place in (folder / name.partition(".")[0] for name in names):
+        package = sorted(place.rglob("*.py")) if (place / "__init__.py").is_file() and place != _PACKAGE else []
+        for module in package or filter(Path.is_file, [place.with_suffix(".py")]):
+            if module not in found:
+                found.append(module)
+                _named_modules(module, folder, found)
+    return found
 
 
 def load_local(path: Path) -> dict[str, LocalBuilder]:
@@ -41,11 +59,13 @@ def load_local(path: Path) -> dict[str, LocalBuilder]:
         raise FiguresError(f"{path}{line}: {type(error).__name__}: {error}. Correct the file.") from error
     finally:
         sys.path.remove(str(folder))
+        sys.path += [str(folder)] * (str(folder) not in sys.path)  # for imports inside the builder's methods
         sys.dont_write_bytecode = wrote_bytecode
     files = (getattr(sys.modules[name], "__file__", None) for name in sorted(set(sys.modules) - before))
     imported = [Path(file) for file in files if file and "site-packages" not in file]
     beside = [file for file in imported if file.is_relative_to(folder) and not file.is_relative_to(_PACKAGE)]
-    code = (path, *(path.parent / file.relative_to(folder) for file in beside))
+    beside += _named_modules(path.resolve(), folder, [path.resolve()])[1:]
+    code = (path, *(path.parent / file.relative_to(folder) for file in dict.fromkeys(beside)))
     return {
         re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", name).lower(): LocalBuilder(value, code)
         for name, value in vars(module).items()

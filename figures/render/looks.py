@@ -55,11 +55,15 @@ class Looks:
         return family, self.chosen.get(family, {})
 
     def label(self, name: str) -> str | None:
-        """The author's label, if any. A repeat takes its species' label and its own suffix."""
-        family, inherited = self._family_choice(name)
+        """The author's label, if any. A repeat, or a player of one generation, adds its suffix to its species' label."""
         if "label" in self.chosen.get(name, {}):
             return str(self.chosen[name]["label"])
-        return f"{inherited['label']} {name.removeprefix(family)}" if "label" in inherited else None
+        family, inherited = self._family_choice(name)
+        if "label" in inherited:
+            return f"{inherited['label']} {name.removeprefix(family)}"
+        species, _, generation = name.rpartition("-")
+        player = generation.isdigit() and name not in self.slots
+        return f"{own} {generation}" if player and (own := self.label(species)) else None
 
     def ordered(self, names: Iterable[str]) -> list[str]:
         def rank(name: str) -> float:
@@ -95,6 +99,13 @@ class Looks:
     def fingerprint(self, names: Iterable[str]) -> list[Any]:
         """All that decides how these series look."""
         return [
-            [name, self._chosen_colors, self.slots.get(name), self.chosen.get(name), self._family_choice(name)[1]]
+            [
+                name,
+                self.label(name),
+                self._chosen_colors,
+                self.slots.get(name),
+                self.chosen.get(name),
+                self._family_choice(name)[1],
+            ]
             for name in names
         ]

@@ -55,9 +55,9 @@ class _LogLocator(Locator):
         high = max(high, low)
         decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
         ticks: list[float] = []
-        for mantissas in ((1,), (1, 3), (1, 2, 5)):
+        for mantissas, fewest in (((1,), 3), ((1, 3), 4), ((1, 2, 5), 4), ((1, 2, 3, 5), 3)):
             ticks = [tick for d in decades for m in mantissas if low <= (tick := float(f"{m}e{d}")) <= high]
-            if len(ticks) >= 3:
+            if len(ticks) >= fewest:
                 break
         else:
             linear = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(low, high)

@@ -23,7 +23,7 @@ _SIGNS = {
     "σ": r"\ensuremath{\sigma}",
     "∞": r"\ensuremath{\infty}",
     "–": "--",
-    "†": r"\dag{}",
+    "†": r"\ensuremath{\dagger}",
 }
 CYRILLIC = "[\u0400-\u045f\u0490\u0491]"
 _PIECES = re.compile(rf"(?P<cyrillic>{CYRILLIC}+(?: {CYRILLIC}+)*)|-(?=-)|^[\[*]|.")

@@ -138,3 +138,17 @@ def test_a_cumulative_cost_that_falls_is_noticed():
     games, costs = scaling_ladder(np.random.default_rng(0), 500)
     costs.loc[3, "gpu_hours"] = 0.1
     assert "falls at base-4" in said(figures.training_efficiency(games=games, costs=costs))
+
+
+def test_a_round_robin_names_every_player_and_states_its_one_count():
+    pairs = [(f"p{a}", f"p{b}", 3, 0, 1) for a in range(26) for b in range(a)]
+    output = figures.win_matrix(pd.DataFrame(pairs, columns=["first", "second", "wins", "draws", "losses"]))
+    (axes,) = output.figure.axes
+    assert len(axes.get_yticks()) == len(axes.get_xticks()) == 26 and "Hatched" not in output.caption
+    assert "4 games a pair" in output.figure.texts[-1].get_text()
+
+
+def test_a_constant_column_is_not_the_default_cost():
+    games, costs = scaling_ladder(np.random.default_rng(0), 2000)
+    costs.insert(1, "seed", 7)
+    assert "GPU hours" in figures.speedup(games=games, costs=costs, baseline="base").caption

@@ -226,3 +226,20 @@ def test_slips_in_trees_and_typed_tables_are_noticed(tree):
     write("mine/generations.csv", "environment,species,generation,cpu_seconds,wall_secs\ngo,a,1,5,1\ngo,a,2,4,1\n")
     notices = said(figures.generation_timing(data="mine"))
     assert "must be cumulative" in notices and "Did you mean 'wall_seconds'" in notices
+
+
+def test_a_monitor_that_died_and_replays_that_were_pruned_are_noticed(raw):
+    assert "may be off" not in said(figures.training_efficiency(data=raw))
+    batch = json.loads((raw / "connect_four_gbdt/info.json").read_text())["batches"][1]
+    with sqlite3.connect(raw.parent / "system_monitoring/monitoring.db") as database:
+        period = batch["self_play_start_time"] + 1, batch["self_play_end_time"]
+        database.execute("DELETE FROM system_stats WHERE event_time BETWEEN ? AND ?", period)
+    for replay in sorted(raw.glob("connect_four_gbdt/self_play/batch_000001_*/*.json"))[8:]:
+        replay.unlink()
+    notices = said(figures.training_efficiency(data=raw))
+    assert "over a fifth of gbdt batch 2" in notices and "usual number of games in gbdt batch 1" in notices
+
+
+def test_collating_over_other_tables_says_what_is_left(tree, cli):
+    write("output/curves.csv", "from,before")
+    assert "also holds curves.csv" in cli("collate", tree).err

@@ -291,3 +291,34 @@ def test_init_builds_as_it_stands_and_never_overwrites(tree, cli):
     cli("init")
     assert "generation-loss" in built(cli("build")) and "# Does not build yet" in Path("figures.toml").read_text()
     assert "never overwritten" in cli("init", status=1).err
+
+
+def test_an_own_builder_follows_its_late_imports_and_a_trees_database(tree, cli):
+    write("late_helper.py", "SCALE = 2")
+    write("system_monitoring/monitoring.db", "first")
+    write(
+        "late.py",
+        "import dataclasses, pathlib, figures\n"
+        "@dataclasses.dataclass(frozen=True, kw_only=True)\n"
+        "class Late(figures.Builder):\n"
+        "    root: pathlib.Path = pathlib.Path('rl_data')\n"
+        "    def compute(self):\n"
+        "        from late_helper import SCALE\n"
+        "        return figures.Result(caption=f'Times {SCALE}.')\n",
+    )
+    write("figures.toml", 'builders = "late.py"\n[figures.late]\nbuilder = "late"')
+    cli("build")
+    assert Path("output/late-caption.txt").read_text() == "Times 2.\n"
+    write("late_helper.py", "SCALE = 3")
+    write("system_monitoring/monitoring.db", "second")
+    reasons = cli("build", "--check", status=1).err
+    assert "builder's code changed" in reasons and "input changed: system_monitoring/monitoring.db" in reasons
+
+
+def test_players_take_their_species_label(tree, cli):
+    write("figures.toml", '[figures.elo]\nbuilder = "ratings"\ngames = "rl_data/games.csv"\nformat = "svg"\n')
+    cli("build")
+    write("figures.toml", Path("figures.toml").read_text() + '[series.gbdt_pcr]\nlabel = "Cap"\n')
+    cli("build")
+    table = Path("output/elo-table.md").read_text()
+    assert "| Cap 2 " in table and "| Cap R2 6 " in table and "| gbdt-2 " in table

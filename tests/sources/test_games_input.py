@@ -21,6 +21,9 @@ def games(content, **options):
         "black,white,result\na,b,B+R\na,b,jigo\nb,a,W+3.5\n",
         "player1,player2,outcome\na,b,1\na,b,0\nb,a,-1\n",
         "Home,Away,Wins,Draws,Losses\na,b,1,0,0\na,b,0,1,0\nb,a,0,0,1\na,a,1,0,0\n",
+        "agent,opponent,games,wins,num_ties\na,b,1,1,0\na,b,1,0,1\nb,a,1,0,0\n",
+        "home,away,home_score,away_score\na,b,3,1\na,b,2,2\nb,a,0,1\n",
+        "model_a,model_b,winner\na,b,model_a\na,b,tie (bothbad)\nb,a,model_b\nb,a,Void\n",
         "black,white,games,draws,white_wins\na,b,1,0,0\na,b,1,1,0\nb,a,1,0,1\n",
     ],
 )
@@ -91,3 +94,14 @@ def test_an_unclosed_comment_is_reported():
     game = '[White "a"]\n[Black "b"]\n[Result "1-0"]\n\n1. e4 {} 1-0\n'
     with pytest.warns(figures.DataWarning, match="line 5"):
         games(game.format("{cut") + game.format("{whole}"))
+
+
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [
+        ("agent,opponent,games,wins,stalemates\na,b,100,40,40\n", "--column draws=stalemates"),
+        ("agent,opponent,wins,draws,losses\na,b,60,10,30\nb,a,30,10,60\n", "count twice"),
+    ],
+)
+def test_counts_that_may_mislead_are_noticed(cli, content, notice):
+    assert notice in cli("ratings", write("games.csv", content), "--strict", status=1).err

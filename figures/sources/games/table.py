@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from figures.errors import FiguresError, counted, listing, notify
-from figures.sources.games.columns import NAMED_ORDER, OUTCOMES, PLAYER_PAIRS
+from figures.sources.games.columns import NAMED_ORDER, OUTCOMES, PLAYER_PAIRS, score_names
 from figures.sources.games.pgn import SCORES
 from figures.sources.header import fold
 from figures.sources.numerals import parse_number
@@ -20,8 +20,9 @@ _DRAWS = ("draw", "drawn", "tie", "d", "=", "½", "jigo")
 _WORDS = {"win": 1.0, "won": 1.0, "w": 1.0, "loss": 0.0, "lost": 0.0, "lose": 0.0, "l": 0.0} | dict.fromkeys(
     _DRAWS, 0.5
 )
-_UNFINISHED = ("*", "", "?")
+_UNFINISHED = ("*", "", "?", "void", "unfinished", "aborted")
 _UNKNOWN = -9.0
+_MIRROR_ROWS = 100_000  # a table of matches seen from both sides is one that people read
 
 
 def _players(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[str, str]:
@@ -45,6 +46,7 @@ def _players(sheet: Sheet, chosen: Mapping[str, str]) -> tuple[str, str]:
 def _score_of(cell: str, players: tuple[str, str]) -> float:
     """The first player's score, or a number as it stands."""
     text = re.sub(r"\s*[-–—−:]\s*", "-", cell.casefold()).rstrip(".")
+    text = re.sub(r"^(draw|tie) *\(.*\)$", r"\1", text)
     for column, score in zip(players, (1.0, 0.0), strict=True):
         colour = fold(column).removesuffix("_player")
         if fold(text) in (colour, f"{colour}_wins", f"{colour}_win"):
@@ -106,6 +108,27 @@ def _counts(sheet: Sheet, roles: dict[str, str]) -> Any:
     return np.array([counts.get(role, np.zeros(len(sheet))) for role in ("wins", "draws", "losses")])
 
 
+def _notice_unread_counts(sheet: Sheet, roles: Mapping[str, str], players: tuple[str, str], counts: Any) -> None:
+    """Draws under a name that we do not know would otherwise become losses, or vanish."""
+    if roles.keys() >= {"wins", "draws", "losses"} or roles.keys() >= {"wins", "losses", "games"}:
+        return
+    room = counts[0 if "wins" not in roles else 2] if "games" in roles else 3 * counts.sum(axis=0)
+    for name in (name for name in sheet.columns if name not in (*roles.values(), *players)):
+        values = sheet.parse(name, whole=True)[0] if sheet.looks_numeric(name) else np.full(len(sheet), np.nan)
+        if "draws" not in roles and values.any() and ((values >= 0) & (values <= room) & (values % 1 == 0)).all():
+            notify(f"{sheet.origin}: the column {name!r} is not read. If it counts draws, add --column draws={name}.")
+
+
+def _notice_mirrored(table: pd.DataFrame, origin: str) -> None:
+    rows = set(table.astype(object).itertuples(index=False, name=None))
+    mirrored = all((second, first, lost, drawn, won) in rows for first, second, won, drawn, lost in rows)
+    if mirrored and (table[["wins", "losses"]].min(axis=1) > 0).any():
+        notify(
+            f"{origin}: every row has an exact mirror image. If each match is listed from both sides, its games count "
+            "twice and the intervals are too narrow; keep one row of each pair."
+        )
+
+
 def games_of(sheet: Sheet, chosen: Mapping[str, str]) -> pd.DataFrame:
     sheet.check_chosen(chosen)
     players = _players(sheet, chosen)
@@ -116,8 +139,13 @@ def games_of(sheet: Sheet, chosen: Mapping[str, str]) -> pd.DataFrame:
     roles = sheet.roles(usual, chosen)
     if roles.keys() & {"wins", "losses"} and "result" not in chosen:
         counts = _counts(sheet, roles)
+        _notice_unread_counts(sheet, roles, players, counts)
     elif "result" in roles:
         counts = _one_game_a_row(sheet, roles["result"], players, names)
+    elif "games" not in roles and all(points := [sheet.find(*score_names(fold(column))) or "" for column in players]):
+        lead = sheet.numbers(points[0], required=True) - sheet.numbers(points[1], required=True)
+        counts = np.array([lead > 0, lead == 0, lead < 0], "float64")
+        notify(f"{sheet.origin}: each row is one game, won by the higher of {listing(points)}.", doubtful=False)
     elif fold(players[0]) == "winner":
         counts = np.array([[1.0], [0.0], [0.0]]).repeat(len(sheet), axis=1)
     else:
@@ -127,4 +155,6 @@ def games_of(sheet: Sheet, chosen: Mapping[str, str]) -> pd.DataFrame:
     table = pd.DataFrame(
         {"first": names[0], "second": names[1], "wins": counts[0], "draws": counts[1], "losses": counts[2]}
     )
+    if counts.max(initial=0) > 1 and len(table) <= _MIRROR_ROWS:
+        _notice_mirrored(table, sheet.origin)
     return table[counts.sum(axis=0) > 0]

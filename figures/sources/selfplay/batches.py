@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -102,8 +103,19 @@ def _count_replays(lineages: Sequence[Lineage], costs: Collection[str], rows: _R
     if damaged:
         skipped = counted(sum(tally.damaged for tally in tallies.values()), "damaged replay")
         notify(f"Skipped {skipped}; the first is {damaged[0]}.")
+    if thin := [name for lineage in lineages for name in _thin_batches(lineage, rows, wanted.keys())]:
+        notify(
+            f"Under half the usual number of games in {listing(thin)}. If replays were deleted, its cost is too low."
+        )
     if absent:
         notify(f"MCTS considerations are unknown for {listing(absent)}: info.json has none and no replay is readable.")
+
+
+def _thin_batches(lineage: Lineage, rows: _Rows, counted_here: Collection[tuple[Lineage, int]]) -> list[str]:
+    games = {number: row["games"] for (own, number), row in rows.items() if own == lineage and row["games"] is not None}
+    usual = statistics.median_high(games.values()) if games else 0
+    thin = (number for number, count in games.items() if 2 * count < usual and (lineage, number) in counted_here)
+    return [f"{lineage.species} batch {number}" for number in thin]
 
 
 def _meter_cpu(lineages: Sequence[Lineage], costs: Collection[str], rows: _Rows, database: Path) -> None:
@@ -118,14 +130,19 @@ def _meter_cpu(lineages: Sequence[Lineage], costs: Collection[str], rows: _Rows,
             doubtful=any(phase == "self_play" for *_, phase in wanted),
         )
         return
-    from figures.sources.selfplay.monitor import SECONDS_PER_SAMPLE, cpu_seconds
+    from figures.sources.selfplay.monitor import SECONDS_PER_SAMPLE, cpu_usage
 
     periods = [period for _, batch, phase in wanted if (period := _period(batch, phase))]
-    sparse = []
-    for (lineage, batch, phase), seconds in zip(wanted, cpu_seconds(database, periods), strict=True):
-        rows[lineage, batch["batch_num"]][f"{phase}_cpu_seconds"] = seconds
-        if math.isnan(seconds):
-            sparse.append(f"{lineage.species} batch {batch['batch_num']} ({phase.replace('_', '-')})")
+    sparse, gaps = [], []
+    for (lineage, batch, phase), (start, end), usage in zip(wanted, periods, cpu_usage(database, periods), strict=True):
+        rows[lineage, batch["batch_num"]][f"{phase}_cpu_seconds"] = usage.seconds
+        name = f"{lineage.species} batch {batch['batch_num']} ({phase.replace('_', '-')})"
+        if math.isnan(usage.seconds):
+            sparse.append(name)
+        elif usage.unwatched > max(SECONDS_PER_SAMPLE, (end - start) / 5):
+            gaps.append(name)
+    if gaps:
+        notify(f"{database} has no sample for over a fifth of {listing(gaps, 6)}, so that CPU time may be off.")
     if sparse:
         notify(
             f"{database} is too sparse (under one sample per {SECONDS_PER_SAMPLE} seconds), "

@@ -80,6 +80,12 @@ def holds_tables(root: Path) -> bool:
     )
 
 
+def database_beside(root: Path) -> Path:
+    """Beside the root as it was named, or else beside the folder that it links to."""
+    places = [parent / "system_monitoring/monitoring.db" for parent in (root.absolute().parent, root.resolve().parent)]
+    return next((place for place in places if place.exists()), places[0])
+
+
 def root_within(path: Path) -> Path | None:
     """`path`, or the `rl_data` folder in it, if either holds self-play data."""
     return next((root for root in (path, path / "rl_data") if holds_tree(root) or holds_tables(root)), None)

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from figures.errors import FiguresError
 
@@ -19,8 +20,12 @@ _SAMPLES = (
 )
 
 
-def cpu_seconds(database: Path, periods: Sequence[tuple[float, float]]) -> list[float]:
-    """CPU seconds in each period, NaN where the samples are too sparse."""
+class Usage(NamedTuple):
+    seconds: float  # NaN where the samples are too sparse
+    unwatched: float  # the longest stretch without a sample
+
+
+def cpu_usage(database: Path, periods: Sequence[tuple[float, float]]) -> list[Usage]:
     try:
         with _connect(database) as connection:
             return [_integrate(connection.execute(_SAMPLES, period), *period) for period in periods]
@@ -31,13 +36,13 @@ def cpu_seconds(database: Path, periods: Sequence[tuple[float, float]]) -> list[
         ) from error
 
 
-def _integrate(samples: Iterator[tuple[float, float]], start: float, end: float) -> float:
-    previous, percent_seconds, count = start, 0.0, 0
+def _integrate(samples: Iterator[tuple[float, float]], start: float, end: float) -> Usage:
+    previous, percent_seconds, count, gap = start, 0.0, 0, 0.0
     for time, utilisation in samples:
         percent_seconds += utilisation * (time - previous)
-        previous = time
-        count += 1
-    return percent_seconds / 100 if count and count * SECONDS_PER_SAMPLE >= end - start else math.nan
+        previous, gap, count = time, max(gap, time - previous), count + 1
+    enough = count and count * SECONDS_PER_SAMPLE >= end - start
+    return Usage(percent_seconds / 100 if enough else math.nan, max(gap, end - previous))
 
 
 @contextmanager

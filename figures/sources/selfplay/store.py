@@ -67,7 +67,9 @@ class Store(ABC):
             return FiguresError(
                 f"{environment!r} is in the place of the environment. For a folder, write --data {environment}."
             )
-        return unknown("environment", environment, self.environments(), self.origin)
+        error = unknown("environment", environment, self.environments(), self.origin)
+        hint = " If it is an option's second value, join the two with a comma." * ("Did you mean" not in str(error))
+        return FiguresError(f"{error}{hint}")
 
     def refuse_faults(self, prefix: str = "") -> None:  # noqa: B027
         """Raise if a broken file may be what hides a name."""

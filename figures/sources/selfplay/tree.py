@@ -24,10 +24,7 @@ class Tree(Store):
         if monitor_db is not None and not monitor_db.is_file():
             raise FiguresError(f"{monitor_db}: no such monitoring database. Correct --monitor-db, or leave it out.")
         self.root, self.origin = root, str(root)
-        places = [
-            parent / "system_monitoring/monitoring.db" for parent in (root.absolute().parent, root.resolve().parent)
-        ]
-        self.database = monitor_db or next((place for place in places if place.exists()), places[0])
+        self.database = monitor_db or layout.database_beside(root)
         self.lineages = layout.read_lineages(root)
 
     def members(self) -> list[Member]:
