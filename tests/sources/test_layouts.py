@@ -70,6 +70,8 @@ def test_runs_that_share_their_names_are_not_taken_for_restarts():
     write("sweep.csv", f"algo,seed,lr,step,return\n{rows}")
     assert curves("sweep.csv", "method", "value")[8::9] == [["ppo lr=1", 8], ["ppo lr=2", 16]]
     assert identities("sweep.csv", where="lr=2") == [["ppo lr=2", "default", "0"]]
+    write("sweep.csv", Path("sweep.csv").read_text() + "".join(f"sac,0,,{step},1\n" for step in range(40)))
+    assert [method for method, *_ in identities("sweep.csv")] == ["ppo lr=1", "ppo lr=2", "sac"]
     rows = "".join(f"ppo,{step},{step + 100 * run}\n" for run in range(3) for step in range(20))
     output = figures.learning_curves(write("plain.csv", f"algo,step,return\n{rows}"))
     assert output.estimates[["y", "n"]].iloc[0].tolist() == [100, 3] and "no column names the seed" in said(output)

@@ -43,6 +43,16 @@ def _rises(sheet: Sheet, column: str, identity: Sequence[str]) -> bool:
     return bool((changes > 0).sum() > 2 * (changes < 0).sum())
 
 
+def _settings(sheet: Sheet, column: str) -> Any:
+    """Each row's value as text, or None if the values are too many to be a setting."""
+    if sheet.frame[column].nunique() > _MOST_VARIANTS:
+        return None
+    values = np.asarray(sheet.text(column))
+    if sheet.looks_numeric(column) and not (parsed := sheet.parse(column))[1].any():
+        values = np.array(["" if np.isnan(number) else f"{number:.12g}" for number in parsed[0]])
+    return values if np.unique(values, return_counts=True)[1].min() > 1 else None
+
+
 def told_apart(
     sheet: Sheet, roles: Mapping[str, str], names: dict[str, Any], others: Sequence[str]
 ) -> tuple[dict[str, Any], str | None]:
@@ -55,19 +65,18 @@ def told_apart(
     within = {role: pd.factorize(sheet.frame[roles[role]])[0] for role in ("step", "metric") if role in roles}
     points = pd.DataFrame(names | within)
     numbered = bool(names.keys() & {"seed", "run"})
-    if not (numbered or "step" in roles) or points.duplicated(keep=False).mean() < 0.5:
+    repeated = points.duplicated(keep=False)
+    if not (numbered or "step" in roles) or not repeated.any():
         return names, None
-    for column in (name for name in others if not set(fold(name).split("_")) & set(SCORES)):
-        codes, levels = pd.factorize(sheet.frame[column])
-        repeated = codes.min() >= 0 and len(levels) <= _MOST_VARIANTS and np.bincount(codes).min() > 1
-        if repeated and not points.assign(setting=codes).duplicated().any():
+    whole_runs = repeated.groupby([points[role] for role in names], observed=True).mean().max() > 0.5
+    for column in (name for name in others if whole_runs and not set(fold(name).split("_")) & set(SCORES)):
+        values = _settings(sheet, column)
+        if values is not None and not points.assign(setting=values).duplicated().any():
             notify(f"{sheet.origin}: rows that differ only in {column!r} are kept apart, as methods.", doubtful=False)
-            methods = names.get("method", [""] * len(sheet))
-            labels = (
-                f"{method} {column}={value}".strip() for method, value in zip(methods, sheet.text(column), strict=True)
-            )
-            return names | {"method": pd.Categorical(list(labels))}, column
-    if numbered:
+            pairs = zip(names.get("method", [""] * len(sheet)), values, strict=True)
+            methods = [f"{method} {column}={value}".strip() if value else method for method, value in pairs]
+            return names | {"method": pd.Categorical(methods)}, column
+    if numbered or repeated.mean() < 0.5:
         return names, None
     notify(
         f"{sheet.origin}: steps repeat and no column names the seed, so the rows at each step are read as runs 1, 2, … "
