@@ -139,11 +139,11 @@ class Compare(TwoSided, FigureBuilder):
         caption = (
             f"Change in the mean from {labels['control']} to {labels['experiment']}, in percent of the control's "
             f"magnitude. {note} A verdict is better or worse only where the interval excludes zero. {' '.join(rules)}"
+            f"{self.direction_words(verdicts)}"
         )
         table, details = _score_table(verdicts, groups, metrics), verdict_table(verdicts, words)
-        details = replace(
-            details, note=f"Control: {labels['control']}. Experiment: {labels['experiment']}. {details.note}"
-        )
+        roles = f"Control: {labels['control']}. Experiment: {labels['experiment']}."
+        details = replace(details, note=f"{roles} {details.note}{self.direction_words(verdicts)}")
         return Result(
             typed("estimates", estimates), caption, {"table": table, "verdicts": details}, series=[],
             summary=_printed(table, details),

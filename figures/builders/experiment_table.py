@@ -93,7 +93,7 @@ class ExperimentTable(FigureBuilder):
             # A checkout writes its files within moments of one another, in any order.
             if config.is_file() and (old := [p for p in found[name] if p.stat().st_mtime < config.stat().st_mtime - 2]):
                 notify(
-                    f"{listing(old)} is older than its config {config}, so it may be out of date. --force trains it again."
+                    f"{listing(old)} is older than its config {config}, so it may be out of date. Train it again, or remove it."
                 )
         rows: list[dict[str, Any]] = []
         points = []
@@ -183,7 +183,9 @@ class ExperimentTable(FigureBuilder):
                 f"{path}: {planned.article_ref!r} has no value at step {planned.article_step}, only at "
                 f"{listing(reference.values)}. Correct article_step in {self.plan}."
             )
-        if step is None or step not in values:
+        if step is None:
+            return None, None, reference.source_url
+        if step not in values:
             notify(
                 f"{planned.article_ref!r} has no value at the budget of {planned.run}. Give its row an article_step."
             )

@@ -9,7 +9,7 @@ from figures.builders.base import Result
 from figures.builders.logs import SHOWN_NAME
 from figures.builders.options import option
 from figures.builders.report_layout import Section, is_leading, runs_by_side, section_namer
-from figures.builders.sides import SIDES, Samples, Sides, TwoSided, nothing_judged
+from figures.builders.sides import SIDES, Samples, Sides, TwoSided, nothing_judged, without_evidence
 from figures.builders.verdict_table import verdict_table
 from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, doubts_so_far, listing, notices_so_far, notify
@@ -35,7 +35,7 @@ class Report(TwoSided):
     control_commit: str | None = option(None, "The control's commit, if its runs do not say.", metavar="HASH")
     experiment_commit: str | None = option(None, "The experiment's commit, if its runs do not say.", metavar="HASH")
 
-    remark: tuple[str, ...] = option((), "A line to show among the notices.", metavar="TEXT", split=False)
+    remark: tuple[str, ...] = option((), "A sentence to put before the headline.", metavar="TEXT", split=False)
 
     def _side_files(self) -> dict[str, Path]:
         firsts = {side: own[0] for side, own in (self.side_sources() or {}).items() if isinstance(own[0], Path)}
@@ -124,9 +124,12 @@ class Report(TwoSided):
         ranked = verdicts.sort_values(
             "verdict", key=lambda v: v.map({"worse": 0, "better": 1, "unclear": 2}), kind="stable"
         )
-        table, headline = verdict_table(ranked, self.interval_words(verdicts)), _headline(verdicts, unjudged)
+        table = verdict_table(ranked, self.interval_words(verdicts))
+        table = replace(table, note=f"{table.note} {rules}{self.direction_words(verdicts)}")
+        failure = self.gate(verdicts, samples, self.metric)
+        headline = " ".join([*self.remark, _headline(verdicts, samples, unjudged, failure)])
         method = (
-            f"{table.note} {rules} Plots show each side's mean and {interval_words('t', level_of(self.level))}; "
+            f"{table.note} Plots show each side's mean and {interval_words('t', level_of(self.level))}; "
             "lines are dotted where fewer runs remain, and long curves are drawn through their local highs and lows."
         )
         title = f"{labels['experiment']} against {labels['control']}"
@@ -149,32 +152,41 @@ class Report(TwoSided):
             }
             for section, own in zip(sections, plots, strict=True)
         ]
-        notices = [*self.remark, *(notice.text for notice in notices_so_far() if notice.doubtful)]
+        notices = [notice.text for notice in notices_so_far() if notice.doubtful]
         page = report_page(
-            title=title, sides=sides, headline=headline, regression=(verdicts["verdict"] == "worse").any(), table=table,
+            title=title, sides=sides, headline=headline, table=table,
+            regression=bool(failure or self.remark or (verdicts["verdict"] == "worse").any()),
             method=method, sections=pages, notices=notices,
         )  # fmt: skip
         markdown = _markdown(title, sides, headline, table, notices)
         files = {"{name}.html": page, "{name}.md": markdown.encode(errors="replace")}
         tables = {"table": replace(table, formats=("csv",))}
-        return Result(tables=tables, files=files, summary=headline, failure=self.gate(verdicts, samples, self.metric))
+        return Result(tables=tables, files=files, summary=headline, failure=failure)
 
 
 def _shown_name(run: Run) -> str:
     return str(run.config.get(SHOWN_NAME) or run.title or run.name)
 
 
-def _headline(verdicts: pd.DataFrame, unjudged: list[str]) -> str:
+def _headline(verdicts: pd.DataFrame, samples: Samples, unjudged: list[str], failure: str) -> str:
     counts = {name: int((verdicts["verdict"] == name).sum()) for name in ("worse", "better", "unclear")}
     if nothing_judged(verdicts):
         return "Nothing to judge: no chosen metric has two finished runs on each side."
-    lost = f" Not judged, since only one side has them: {listing(unjudged, 4)}." * bool(unjudged)
-    tally = ", ".join(f"{count} {name}" for name, count in counts.items())
-    return f"{'Regression' if counts['worse'] else 'No regression found'}: {tally}.{lost}"
+    few = [f"{row.metric} in {row.group}" for row in verdicts[without_evidence(verdicts)].itertuples()]
+    lead = "Regression" if counts["worse"] else "The gate failed" if failure else "No regression found"
+    remarks = {
+        f"{lead}: {', '.join(f'{count} {name}' for name, count in counts.items())}.": True,
+        f"Not judged, since only one side has them: {listing(unjudged, 4)}.": unjudged,
+        f"Too few runs to judge: {listing(few, 4)}.": few,
+        "Both sides scored exactly alike; if that is a surprise, check that each ran its own code.": all(
+            sorted(old) == sorted(new) for old, new in samples.values()
+        ),
+    }
+    return " ".join(remark for remark, applies in remarks.items() if applies)
 
 
 def _markdown(title: str, sides: list[dict[str, str]], headline: str, table: Table, notices: list[str]) -> str:
-    lines = [f"### {escape(title)}", "", f"**{headline}**", ""]
+    lines = [f"### {escape(title)}", "", f"**{escape(headline)}**", ""]
     for side in sides:
         commit = f" at {escape(side['commit'])}" if side["commit"] else ""
         lines.append(f"- {side['role']}: {escape(side['label'])}{commit} ({side['runs']})")

@@ -67,4 +67,28 @@ def section_namer(sides: Sides) -> Callable[[Run], str]:
         parts = [method * (method != UNNAMED), run.task * (run.task != NO_TASK)]
         return "/".join(filter(None, parts)) or "all runs"
 
-    return lambda run: _before_colon(run) or name_of(run)
+    parts = _unlike_runs(sides)
+
+    def named(run: Run, experiment: str) -> str:
+        method, task = ((getattr(run, role) if (experiment, role) in parts else "") for role in ("method", "task"))
+        return "/".join(filter(None, [method or experiment, task * (task != NO_TASK)]))
+
+    return lambda run: named(run, experiment) if (experiment := _before_colon(run)) else name_of(run)
+
+
+def _unlike_runs(sides: Sides) -> set[tuple[str, str]]:
+    """The experiments whose runs are not seeds of one thing, each with what they differ in."""
+    experiments: dict[str, Sides] = {}
+    for side, runs in sides.items():
+        for run in filter(_before_colon, runs):
+            experiments.setdefault(_before_colon(run) or "", {name: [] for name in SIDES})[side].append(run)
+    found = set()
+    for name, own in experiments.items():
+        if any(len({run.task for run in runs}) > 1 for runs in own.values()):
+            found.add((name, "task"))
+        # What follows the colon is usually the branch or the seed, unless both sides repeat their seeds under it.
+        shared = set.intersection(*({run.method for run in runs} for runs in own.values()))
+        seeds = [(run.task, run.seed) for run in own["control"] if run.seed and run.method in shared]
+        if len(shared) > 1 and len(set(seeds)) < len(seeds):
+            found.add((name, "method"))
+    return found

@@ -62,7 +62,7 @@ class Scoring(RunSelection):
     def diverged(self, run: Run, names: Sequence[str]) -> bool:
         """A run whose last value within the budget is not finite must not be scored by its last good one."""
         curve = run.curve(names)
-        if curve is None or ScoreRule.parse(self.score).kind == "best":
+        if curve is None:
             return False
         within = curve.take(curve.step <= (math.inf if self.at is None else self.at))
         return bool(len(within)) and not math.isfinite(within.value[len(within) - 1 - within.step[::-1].argmax()])
@@ -98,7 +98,7 @@ class Scoring(RunSelection):
         scored, short, unscored = [], [], []
         for run, line in zip(runs, lines, strict=True):
             budget = budgets.get((run.task, run.method), math.inf) if self.at is None else self.at
-            if self.diverged(run, names):
+            if rule.kind != "best" and self.diverged(run, names):
                 value = math.nan
             elif line is None:
                 value = next((run.summary[name] for name in names if name in run.summary), math.nan)

@@ -92,7 +92,7 @@ class TwoSided(Scoring, Builder):
         self.check_directions([run for runs in sides.values() for run in runs])
         methods = [{run.method for run in runs} for runs in sides.values()]
         if sources is not None and sources["control"] == sources["experiment"]:
-            notify("Both sides are the same runs, so there can be no difference.")
+            notify("Both sides are the same runs, so there can be no difference.", doubtful=False)
         if sources is not None and len(methods[0]) == len(methods[1]) == 1 and methods[0] != methods[1]:
             # Two folders of one method each are meant to meet, whatever the methods are called.
             sides = {side: [replace(run, method="") for run in runs] for side, runs in sides.items()}
@@ -139,8 +139,14 @@ class TwoSided(Scoring, Builder):
         """Each side's scores by the rule, with NaN for a run that diverged."""
         # A side stands in for the method, so that unequal budgets are noticed.
         runs = [replace(run, method=side) for side in SIDES for run in own[side] if metric in run.metrics]
-        scored, rule = self.score_runs(runs, metric, [metric], called="value")
-        scored += [(run, math.nan) for run in runs if self.diverged(run, [metric])]
+        if lacking := [run.name for side in SIDES for run in own[side] if runs and metric not in run.metrics]:
+            notify(f"Left out for lack of {metric}: {listing(lacking)}.")
+        diverged = {run.name: run for run in runs if self.diverged(run, [metric])}
+        if diverged:
+            notify(f"{metric} ends in NaN or infinity in {listing(diverged)}.")
+        sound = [run for run in runs if run.name not in diverged]
+        scored, rule = self.score_runs(sound, metric, [metric], called="value") if sound else ([], "")
+        scored += [(run, math.nan) for run in diverged.values()]
         return [[value for run, value in scored if run.method == side] for side in SIDES], rule
 
     def verdicts(self, samples: Samples) -> pd.DataFrame:
@@ -158,7 +164,11 @@ class TwoSided(Scoring, Builder):
             self.notice_direction([metric])
             old, new = (side[np.isfinite(side)] for side in own)
             row = {"group": group, "metric": metric, "control_runs": len(old), "experiment_runs": len(new)}
-            row |= {"diverged_runs": len(own[1]) - len(new), "verdict": "unclear"}
+            row |= {
+                "diverged_runs": len(own[1]) - len(new),
+                "control_diverged_runs": len(own[0]) - len(old),
+                "verdict": "unclear",
+            }
             if len(old) and len(new):
                 row |= dataclasses.asdict(change(old, new, level, lower_is_better=self.is_lower_better([metric])))
             # Judging only the survivors would let a change that ends in NaN pass.
@@ -166,12 +176,11 @@ class TwoSided(Scoring, Builder):
                 row |= {"verdict": "worse", "score": -1.0}
             rows.append(row)
         columns = ["group", "metric", "control_runs", "experiment_runs", *(f.name for f in dataclasses.fields(Change))]
-        table = pd.DataFrame(rows, columns=[*columns, "diverged_runs"])
-        if single := list(
-            dict.fromkeys(table["group"][table["difference_low"].isna() & (table["verdict"] == "unclear")])
-        ):
+        table = pd.DataFrame(rows, columns=[*columns, "diverged_runs", "control_diverged_runs"])
+        if single := list(dict.fromkeys(table["group"][without_evidence(table)])):
             notify(
-                f"One run on a side gives no interval, so the verdict is unclear: {listing(single)}.", doubtful=False
+                f"Fewer than two runs on a side give no interval, so the verdict is unclear: {listing(single)}.",
+                doubtful=False,
             )
         exact = table[(table["difference_low"] == table["difference_high"]) & (table["verdict"] != "unclear")]
         if len(exact):
@@ -181,22 +190,31 @@ class TwoSided(Scoring, Builder):
         return table
 
     def interval_words(self, verdicts: pd.DataFrame) -> str:
-        tested = counted(int(verdicts["difference_low"].notna().sum()), "comparison")
-        return f"{percent(level_of(self.level))} Welch interval, Bonferroni-adjusted for {tested}"
+        tested = int(verdicts["difference_low"].notna().sum())
+        adjusted = f", Bonferroni-adjusted for {tested:,} comparisons" * (tested > 1)
+        return f"{percent(level_of(self.level))} Welch interval{adjusted}"
+
+    def direction_words(self, verdicts: pd.DataFrame) -> str:
+        lower = [metric for metric in dict.fromkeys(verdicts["metric"]) if self.is_lower_better([metric])]
+        return f" Lower is better for {listing(lower)}." * bool(lower)
 
     def gate(self, verdicts: pd.DataFrame, samples: Samples, named: Sequence[str]) -> str:
         """Why --fail-on-regression fails, if it does. It cannot pass because a branch lost a `named` metric."""
         if not self.fail_on_regression:
             return ""
-        if nothing_judged(verdicts):
+        if worse := [f"{row.metric} in {row.group}" for row in verdicts.itertuples() if row.verdict == "worse"]:
+            return f"Regression: {listing(worse)}."
+        lost = [
+            f"{metric} in {group} ({counted(len(old), 'run')} in the control, {len(new)} in the experiment)"
+            for (group, metric), (old, new) in samples.items()
+            if named and len(new) < min(2, len(old))
+        ]
+        if not lost and nothing_judged(verdicts):
             return (
                 "There is nothing to judge: no metric has two finished runs on each side. Check --metric, or add seeds."
             )
-        if worse := [f"{row.metric} in {row.group}" for row in verdicts.itertuples() if row.verdict == "worse"]:
-            return f"Regression: {listing(worse)}."
-        lost = [f"{metric} in {group}" for (group, metric), (old, new) in samples.items() if named and old and not new]
         lost = lost or [wanted for wanted in named if not fitting(wanted, list(verdicts["metric"]))]
-        return f"There is nothing to judge for {listing(lost)}, which only one side has." if lost else ""
+        return f"There is nothing to judge for {listing(lost)}. Check what the runs log." if lost else ""
 
     def frozen_sides(self, sides: Sides, keep: Callable[[Run], Run]) -> dict[str, Any]:
         """Tags replace the folders, under the labels that the outputs show."""
@@ -212,8 +230,12 @@ UNNAMED = "(unnamed)"
 _CONTROL_NAMES = ("control", "main", "master", "baseline", "base", "reference", "ref", "before", "old")
 
 
+def without_evidence(verdicts: pd.DataFrame) -> pd.Series:
+    return verdicts["difference_low"].isna() & (verdicts["verdict"] == "unclear")
+
+
 def nothing_judged(verdicts: pd.DataFrame) -> bool:
-    return bool((verdicts["difference_low"].isna() & (verdicts["verdict"] == "unclear")).all())
+    return bool(without_evidence(verdicts).all())
 
 
 def _finished(run: Run) -> bool:

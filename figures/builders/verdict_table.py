@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def _runs(scored: int, diverged: int) -> str:
+    return f"{scored} (+{diverged} diverged)" if diverged else str(scored)
+
+
 def verdict_table(verdicts: pd.DataFrame, interval_words: str) -> Table:
     rows = []
     for row in verdicts.itertuples():
@@ -21,7 +25,7 @@ def verdict_table(verdicts: pd.DataFrame, interval_words: str) -> Table:
         shown = max(decimals, *(decimals_for(mean) - 1 for mean in (row.control, row.experiment)))
         rows.append([
             row.group, row.metric, row.verdict,
-            f"{row.control_runs} / {row.experiment_runs}" + f" (+{row.diverged_runs} diverged)" * bool(row.diverged_runs),
+            f"{_runs(row.control_runs, row.control_diverged_runs)} / {_runs(row.experiment_runs, row.diverged_runs)}",
             fixed(row.control, shown), fixed(row.experiment, shown), with_interval(*gap),
             "n/a" if math.isnan(row.mean_percent) else f"{row.mean_percent:+.1f}%".replace("-", "−"),
         ])  # fmt: skip

@@ -14,7 +14,7 @@ from figures.cache import cache_folder
 from figures.cli.declare import Command
 from figures.cli.drawing import Destination, enforce_gate, produce
 from figures.cli.printing import say, tell, tell_notices
-from figures.errors import FiguresError, collecting
+from figures.errors import FiguresError, collecting, listing
 from figures.parallel import sharing
 
 
@@ -106,7 +106,7 @@ def _publish(report: Report | None) -> None:
 
 def _reference(options: Reference, destination: Destination) -> None:
     from figures.runner.benchmark import Side
-    from figures.runner.git import main_branch, resolve
+    from figures.runner.git import main_branch, notice_work_tree_paths, resolve
     from figures.runner.process import parse_command
 
     if options.run is None and not options.only_hash:
@@ -129,6 +129,7 @@ def _reference(options: Reference, destination: Destination) -> None:
         if options.only_hash:
             say(*(f"{side.content} {side.revision.commit} {side.revision.label}" for side in sides.values()))
             return
+        notice_work_tree_paths(words, tell)
         logs = {
             role: side.complete(words, options.seeds, options.timeout, project, tell)
             for role, side in reversed(sides.items())
@@ -137,7 +138,8 @@ def _reference(options: Reference, destination: Destination) -> None:
     failures = "; ".join(failure for side in sides.values() for failure in side.failures)
     if not all(logs.values()):
         raise FiguresError(f"There is nothing to judge, since a side has no complete run: {failures}.")
-    judging["remark"] = [failure.rpartition(" (see ")[0] for side in sides.values() for failure in side.failures]
+    causes = [failure.rpartition(" (see ")[0] for side in sides.values() for failure in side.failures]
+    judging["remark"] = [f"Incomplete: {listing(causes, 4)}."] * bool(causes)
     for role, side in sides.items():
         judging |= {f"{role}_label": side.revision.label, f"{role}_commit": side.revision.commit}
     output = produce(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from figures.builders.logs import RunSelection
 from figures.builders.report import SIDE_FILE
+from figures.cache import digest
 from figures.errors import FiguresError, collecting
 from figures.locking import exclusive
 from figures.parallel import sharing
@@ -38,24 +39,32 @@ class Side:
 
     def hosted_seeds(self, project: str) -> dict[int, list[Path]]:
         """The finished runs that have this side's tag, by seed. Those that name no seed are numbered as they come."""
-        seeds: dict[int, list[Path]] = {}
-        unnumbered: dict[str, int] = {}
         try:
-            files = mirrored(narrowed(f"{project}?state=finished", [self.content]))
+            files = mirrored(narrowed(f"{project}?state=finished,crashed,failed,killed", [self.content]))
         except FiguresError as error:
             if "no such project" not in str(error):
                 raise
             files = []  # W&B makes a project with its first run
+        seeds: dict[int, dict[str, Path]] = {}
+        outcomes: dict[tuple[int, str], bool] = {}
+        unnumbered: dict[str, int] = {}
         for path in files:
             details = stored_details(path) or {}
             tagged = [tag.removeprefix("seed-") for tag in details["tags"] if tag.startswith("seed-")]
             seed = next((int(one) for one in [*tagged, str(details["config"].get("seed"))] if one.isdigit()), None)
-            if seed is None:
-                experiment = details["name"].partition(":")[0] if ":" in details["name"] else ""
+            experiment = details["name"].partition(":")[0] if ":" in details["name"] else ""
+            finished = details["state"] == "finished"
+            if seed is None and finished:
                 seed = unnumbered[experiment] = unnumbered.get(experiment, -1) + 1
-            seeds.setdefault(seed, []).append(path)
-        # One experiment of a command can finish on W&B although the command then crashed.
-        return {seed: own for seed, own in seeds.items() if not any(self.attempts.glob(f"seed{seed}-*/out"))}
+            if seed is not None:
+                outcomes[seed, experiment] = finished or outcomes.get((seed, experiment), False)
+            if seed is not None and finished:
+                # A seed that was run again repeats the experiments that had finished.
+                seeds.setdefault(seed, {})[digest([details["name"], details["config"]])] = path
+        # One experiment of a command can finish on W&B although another, or the command itself, then crashed.
+        crashed = {seed for (seed, _), finished in outcomes.items() if not finished}
+        crashed |= {seed for seed in seeds if any(self.attempts.glob(f"seed{seed}-*/out"))}
+        return {seed: list(own.values()) for seed, own in seeds.items() if seed not in crashed}
 
     def complete(
         self, words: Sequence[str], seeds: int, timeout: float | None, project: str | None, tell: Callable[[str], None]

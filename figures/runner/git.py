@@ -6,7 +6,7 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -123,6 +123,15 @@ def main_branch() -> str:
             "This repository has no branch called main or master. Name one, such as --against origin:main."
         )
     return name
+
+
+def notice_work_tree_paths(command: Sequence[str], tell: Callable[[str], None]) -> None:
+    """The command runs at the root of a checkout, which a path typed for the work tree may not expect."""
+    if prefix := _git(Path(), "rev-parse", "--show-prefix", check=False):
+        tell(f"notice: The command runs in the repository's root, not in {prefix}.")
+    for word in filter(os.path.isabs, command):
+        if _git(Path(), "--literal-pathspecs", "ls-files", "--", word, check=False):
+            tell(f"notice: {word} is in your work tree, so both sides get the same file. Name it from the root.")
 
 
 def location_of(origin: str) -> str:

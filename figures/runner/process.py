@@ -95,4 +95,5 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
 def last_line(log: Path) -> str:
     with log.open("rb") as stream:
         stream.seek(max(0, log.stat().st_size - 400))
-        return stream.read().decode(errors="replace").strip().rpartition("\n")[2]
+        line = stream.read().decode(errors="replace").strip().rpartition("\n")[2]
+    return "(no output)" if line.startswith("$ ") else line

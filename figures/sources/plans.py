@@ -109,7 +109,7 @@ class RunFolders:
         attempt, found = self.attempt(), {}
         if attempt is not None:
             notify(
-                f"The last attempt at {self.name} did not finish, so only earlier results count. See {self.marker.parent}."
+                f"The last attempt at {self.name} did not finish, so what it wrote is ignored. See {self.marker.parent}."
             )
         for path in self.summary_files():
             suspect = attempt is not None and (

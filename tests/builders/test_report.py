@@ -98,3 +98,31 @@ def test_the_gate_fails_where_one_experiment_loses_a_named_metric(runs, cli):
         write(path, path.read_text().replace("metric/kl", "renamed"))
     error = cli("report", runs, "--metric", "metric/kl", "--fail-on-regression", status=1).err
     assert "nothing to judge for metric/kl in ppo_large" in error
+
+
+@pytest.mark.parametrize("names", [["ppo:main/Ant-v4", "ppo:main/Pong-v5"], ["ppo:ant", "ppo:pong"]])
+def test_tasks_under_one_experiments_name_are_not_pooled(cli, names):
+    for side, drop in (("main", 0), ("branch", 5)):
+        for seed in range(3):
+            for name, reward in zip(names, (1000, 10 - drop), strict=True):
+                write(f"runs/{side}/seed{seed}/{name}/log.csv", f"step,reward\n1,{reward + seed / 10}\n")
+    cli("report", "runs", "--fail-on-regression", status=1)
+    assert read_csv("output/report-table.csv")[["verdict", "control_runs"]].values.tolist() == [
+        ["worse", 3],
+        ["unclear", 3],
+    ]
+
+
+def test_the_summary_says_why_a_gate_fails_or_is_suspect(cli):
+    for side in ("main", "branch"):
+        for name in ("a", "b"):
+            for seed in range(3):
+                write(f"runs/{side}/{name}:{seed}/log.csv", f"step,reward,other\n1,{seed},0\n2,{seed},0\n")
+    gate = ["report", "runs", "--metric", "reward", "--fail-on-regression"]
+    assert "exactly alike" in cli(*gate, "--strict").out
+    for seed in (1, 2):
+        write(f"runs/branch/b:{seed}/log.csv", "step,reward,other\n1,,0\n2,,0\n")
+    assert "lack of reward: experiment/b:1, experiment/b:2" in cli(*gate, status=1).err
+    assert "The gate failed" in Path("output/report.md").read_text()
+    write("runs/branch/b:1/log.csv", "step,reward\n1,9\n2,nan\n")
+    assert "Regression: reward in b" in cli(*gate, "--score", "best", status=1).err

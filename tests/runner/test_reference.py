@@ -154,3 +154,14 @@ def test_hosted_runs_are_reused_and_new_ones_are_tagged(control, cli, server):
     server.projects["proj"][2]["node"]["state"] = server.projects["proj"][8]["node"]["state"] = "crashed"
     server.cli("reference", "harmful", *RUN, "--wandb-project", "team/proj")
     assert (control / "calls").read_text() == f"2 {main},seed-2\n" and len(server.views) == 1
+    calls(control)
+    server.projects["proj"][1]["node"]["state"] = "crashed"  # one of a seed's two experiments
+    server.cli("reference", "harmful", *RUN, "--wandb-project", "team/proj")
+    assert calls(control) == [1]
+
+
+def test_paths_meant_for_the_work_tree_are_noticed(control, cli, monkeypatch):
+    script = Path("train.py").resolve()
+    monkeypatch.chdir(write("sub/file", "").parent)
+    notices = cli("reference", "harmful", "--seeds", 1, "--run", RUN[1].replace("train.py", str(script))).err
+    assert "root, not in sub/" in notices and f"{script} is in your work tree" in notices
