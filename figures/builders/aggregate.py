@@ -38,9 +38,12 @@ class Aggregate(ScoreBuilder, FigureBuilder):
                 for method, own in found.items()
             ),
         )
-        gap = f" The optimality gap is the mean shortfall from {self.gamma:g}." * ("optimality_gap" in self.panels)
+        side = "excess over" if scores.lower_is_better else "shortfall from"
+        gap = f" The optimality gap is the mean {side} {self.gamma:g}." * ("optimality_gap" in self.panels)
         if gap and self.normalize is None and self.gamma == 1:
             notify("The optimality gap is measured to a score of 1. Set --gamma, or --normalize.", doubtful=False)
+        elif gap and scores.lower_is_better and self.gamma == 1:
+            notify("Lower is better, so the optimality gap is the excess over 1. Set --gamma.", doubtful=False)
         note = interval_note(estimates, "Bars", scores.counts)
         what = sentence(listing(CENTER_NAMES[name] for name in self.panels))
         caption = f"{what} across tasks, which weigh equally. {note} {scores.remarks}{gap}"

@@ -11,7 +11,7 @@ import pandas as pd
 from figures.errors import FiguresError, listing, notify
 from figures.sources.logs.axes import positions_on
 from figures.sources.logs.run import Run
-from figures.stats.centers import Spread
+from figures.stats.centers import Floats, Spread
 from figures.stats.curves import Aligned, Line, align, as_function, extremes, smoothed, thinned
 from figures.tables.rounding import amount
 
@@ -32,6 +32,10 @@ def curve_line(run: Run, names: Sequence[str], x: str = "step") -> Line | None:
     return line if len(line[0]) else None
 
 
+def _has_pause(gaps: Floats) -> bool:
+    return len(gaps) > 2 and bool(gaps.max() > max(60, gaps.sum() / 4, 20 * np.median(gaps)))
+
+
 @dataclass
 class CurveEstimator:
     """Aggregates one series at a time, and keeps what the caption and the notices must say."""
@@ -47,6 +51,7 @@ class CurveEstimator:
     early: list[str] = field(default_factory=list)
     averaged: list[str] = field(default_factory=list)
     unplaced: list[str] = field(default_factory=list)
+    paused: list[str] = field(default_factory=list)
     single: list[str] = field(default_factory=list)
     few: bool = False
 
@@ -60,6 +65,8 @@ class CurveEstimator:
             if curve is not None and line is not None:
                 if len(line[0]) < np.isfinite(curve.value).sum():
                     self.averaged.append(run.name)
+                if self.x == "time" and _has_pause(np.diff(line[0])):
+                    self.paused.append(run.name)
                 found.append((run, (line[0], smoothed(line[1], *self.smooth)) if self.smooth else line))
         return found
 
@@ -101,6 +108,8 @@ class CurveEstimator:
             notify(
                 f"Values logged at the same {self.x} are averaged{lost} in {listing(dict.fromkeys(self.averaged), 5)}."
             )
+        if self.paused:
+            notify(f"Time includes a long pause, as before a resume, in {listing(dict.fromkeys(self.paused), 5)}.")
         if self.early:
             effect = "curves are cut to the shortest" if self.shortest else "n drops and the line is dotted from there"
             notify(f"These runs end early, so {effect}: {listing(dict.fromkeys(self.early), 20)}.")

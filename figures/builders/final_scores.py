@@ -7,10 +7,9 @@ from figures.builders.base import FigureBuilder, Result
 from figures.builders.estimate_rows import interval_note, row_of
 from figures.builders.options import option
 from figures.builders.scores import ScoreBuilder
-from figures.builders.wording import CENTER_NAMES, interval_words, level_of
+from figures.builders.wording import CENTER_NAMES, interval_words, level_of, task_titles
 from figures.errors import notify
 from figures.schema import tidy
-from figures.sources.logs.run import NO_TASK
 
 if TYPE_CHECKING:
     from figures.render.canvas import Canvas
@@ -63,7 +62,8 @@ class FinalScores(ScoreBuilder, FigureBuilder):
 
         panels, methods = result.by_panel(), canvas.ordered(result.series or ())
         dots = dict(list(result.extras["runs"].groupby(["panel", "series"])["y"]))
-        grid = canvas.panels(len(panels), narrowest=max(8.6, 4 + 1.4 * len(methods)))
+        titles, shortened = task_titles(list(panels))
+        grid = canvas.panels(len(panels), narrowest=max(8.6, 4 + (1.4 if len(panels) <= 30 else 0.7) * len(methods)))
         for axes, (task, rows) in zip(grid, panels.items(), strict=True):
             present = [method for method in methods if (task, method) in dots]
             for method, own in rows.groupby("series", observed=True):
@@ -74,8 +74,8 @@ class FinalScores(ScoreBuilder, FigureBuilder):
                 axes.plot(sideways, values, "o", color=style["color"], alpha=0.5, markersize=marker_size(0.65), mew=0)
                 reach = None if own["low"].isna().all() else reach_of(own)
                 axes.errorbar([position + 0.17], own["y"], reach, elinewidth=line_width(0.9), **style)
-            axes.set(xticks=[], xlim=(-0.6, len(present) - 0.5), title="" if task == NO_TASK else plain(task))
+            axes.set(xticks=[], xlim=(-0.6, len(present) - 0.5), title=plain(titles[task]))
             if len(panels) > 12:
                 axes.title.set_fontsize(canvas.small_font.get_size())
         canvas.label_edges(y=plain(result.extras["label"]))
-        canvas.note(result.extras["note"])
+        canvas.note(result.extras["note"] + shortened)

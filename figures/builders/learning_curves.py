@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from figures.builders.base import FigureBuilder, Result
 from figures.builders.logs import RunSelection, step_label
 from figures.builders.options import option, to_number
-from figures.builders.wording import CENTER_NAMES, interval_words, level_of, metric_label, sentence
+from figures.builders.wording import CENTER_NAMES, interval_words, level_of, metric_label, sentence, task_titles
 from figures.errors import FiguresError, listing, span, unknown
 from figures.schema import joined
 from figures.sources.logs.run import NO_TASK, Run
@@ -37,7 +37,7 @@ class LearningCurves(RunSelection, FigureBuilder):
     smooth: str | None = option(None, "Smooth each run first: window:N points, or ema:WEIGHT such as ema:0.9.")
     show_runs: bool = option(False, "Also draw each run faintly.")
     bars: bool = option(False, "Error bars in place of bands.", aliases=("--error-bars",))
-    reference: tuple[str, ...] = option((), "A horizontal line; [TASK:]LABEL=VALUE or VALUE.", metavar="LINE")
+    reference: tuple[str, ...] = option((), "A horizontal line; [TASK:][METRIC:]LABEL=VALUE or VALUE.", metavar="LINE")
     share_x: bool = option(False, "One horizontal range for all panels.")
     share_y: bool = option(False, "One vertical range for all panels of a metric.")
     reps: int = option(2000, "Bootstrap repetitions.", minimum=100, maximum=1_000_000)
@@ -137,18 +137,19 @@ class LearningCurves(RunSelection, FigureBuilder):
         if singles:
             result.extras["runs"] = joined("estimates", singles)[["panel", "series", "run", "seed", "x", "y"]]
             result.files["{name}-runs.csv"] = csv_bytes(result.extras["runs"])
-        self._references(tasks)
+        self._references(tasks, list(metrics))
         return result
 
-    def _references(self, tasks: list[str]) -> list[tuple[str | None, str, float]]:
+    def _references(self, tasks: list[str], metrics: list[str]) -> list[tuple[str | None, str, str, float]]:
+        """Each line's task, metric, label and value. Without a metric, it is the first."""
         lines = []
         for line in self.reference:
             name, _, value = line.rpartition("=")
-            task = next((task for task in tasks if name == task or name.startswith(f"{task}:")), None)
-            label = name.removeprefix(task or "").removeprefix(":") or "Reference"
-            if task is None and ":" in name:
-                raise unknown("task", name.partition(":")[0], tasks, "reference")
-            lines.append((task, label, to_number(value, "reference")))
+            task, rest = _leading(name, tasks)
+            metric, label = _leading(rest, metrics)
+            if label == name and ":" in name:
+                raise unknown("task or metric", name.partition(":")[0], [*tasks, *metrics], "reference")
+            lines.append((task, metric or metrics[0], label or "Reference", to_number(value, "reference")))
         return lines
 
     def _note(self, estimator: CurveEstimator, counts: str) -> str:
@@ -196,7 +197,7 @@ class LearningCurves(RunSelection, FigureBuilder):
         grid = canvas.panels(len(panels), narrowest=narrowest, sharex=self.share_x or one_axis)
         for axes in grid[: -canvas.columns] if one_axis else ():
             axes.tick_params(labelbottom=False)
-        cropped = False
+        cropped, (titles, shortened) = False, task_titles(tasks)
         singles = dict(list(result.extras["runs"].groupby("panel", observed=True))) if self.show_runs else {}
         first_of_metric: dict[str, Any] = {}
         for axes, (panel, rows) in zip(grid, panels.items(), strict=True):
@@ -206,10 +207,10 @@ class LearningCurves(RunSelection, FigureBuilder):
                     run["x"] / size, run["y"], color=canvas.look(method).color, alpha=0.3, linewidth=line_width(0.4)
                 )
             bands(canvas, axes, rows, x_unit=size, bars=self.bars)
-            for only, label, value in self._references(tasks):
-                if only in (None, task):
+            for only, quantity, label, value in self._references(tasks, metrics):
+                if only in (None, task) and quantity == metric:
                     guide(canvas, axes, y=value, label=label)
-            axes.set_title("" if task == NO_TASK else plain(task))
+            axes.set_title(plain(titles[task]))
             if len(panels) > 12:
                 axes.title.set_fontsize(canvas.small_font.get_size())
             axes.margins(x=0.02)
@@ -225,4 +226,10 @@ class LearningCurves(RunSelection, FigureBuilder):
             self.x
         )
         canvas.label_edges(x=plain(x_label), y=plain(metric_label(metrics[0])) if len(metrics) == 1 else "")
-        canvas.note(result.extras["note"] + " Some are cut off by the axis." * cropped)
+        canvas.note(result.extras["note"] + " Some are cut off by the axis." * cropped + shortened)
+
+
+def _leading(text: str, names: list[str]) -> tuple[str | None, str]:
+    """The name that stands before a colon, and the rest. Names can hold colons themselves."""
+    name = next((name for name in names if text == name or text.startswith(f"{name}:")), None)
+    return name, text if name is None else text[len(name) + 1 :]

@@ -178,7 +178,7 @@ class RunSelection(Options):
         ]
         tables = {f"{name}.csv": table for name, table in tables_of(bare).items()}
         orders = {"method": list(dict.fromkeys(run.method for run in runs)), "task": self.task_order(runs)}
-        return dict.fromkeys(options_of(RunSelection)) | {"paths": [tables]} | orders
+        return dict.fromkeys(options_of(RunSelection)) | {"paths": [tables], "overlap": self.overlap} | orders
 
     def task_order(self, runs: Sequence[Run]) -> list[str]:
         tasks = sorted({run.task for run in runs}, key=natural_key)

@@ -40,6 +40,7 @@ class Option:
     split: bool = True  # whether commas separate several values
     greedy: bool = False  # whether several values may follow one flag
     bare: str = ""  # the value that the flag stands for when it is given alone, or as true
+    table: bool = False  # whether, from Python, a DataFrame may stand for the file that the text would name
     group: str = ""
     kind: Any = str
     many: bool = False
@@ -167,7 +168,7 @@ def _checked_one(spec: Option, value: Any) -> Any:
         if not isinstance(value, str | os.PathLike) or "\0" in str(value):
             raise FiguresError(f"{spec.key} must be a path, not {value!r}.")
         return Path(os.path.expanduser(value))
-    if spec.kind is not str:
+    if spec.kind is not str or (spec.table and hasattr(value, "columns")):
         return value
     if isinstance(value, bool) or not isinstance(value, str | numbers.Real | os.PathLike):
         raise FiguresError(f"{spec.key} must be text, not {value!r}.")

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import FigureBuilder, Result
@@ -10,9 +11,11 @@ from figures.builders.scores import ScoreBuilder
 from figures.builders.wording import CENTER_NAMES, STATISTIC_TITLES, Statistic, sentence
 from figures.errors import FiguresError, listing, notify
 from figures.schema import tidy
+from figures.tables.rounding import amount
 
 if TYPE_CHECKING:
     from figures.render.canvas import Canvas
+    from figures.sources.logs.run import Run
     from figures.stats.centers import Floats
 
 
@@ -45,6 +48,24 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
         ]
         return sorted({*inner, *([float(last)] if not inner or inner[-1] < REACHED * last else [])})
 
+    def _finishers(self, lines: list[tuple[Run, tuple[Floats, Floats]]]) -> list[tuple[Run, float]]:
+        """The runs that the last point of their method's line covers, with their scores there."""
+        from figures.sources.logs.audit import REACHED
+        from figures.stats.scoring import ScoreRule
+
+        ends: dict[tuple[str, str], float] = {}
+        for run, (x, _) in lines:
+            ends[run.method, run.task] = max(
+                min(x[-1], self.at or math.inf), ends.get((run.method, run.task), -math.inf)
+            )
+        rule, lower = ScoreRule.parse(self.score), self.is_lower_better(lines[0][0].metrics)
+        scored = (
+            (run, rule(x, y, end, lower_is_better=lower))
+            for run, (x, y) in lines
+            if x[-1] >= REACHED * (end := ends[run.method, run.task])
+        )
+        return [(run, score) for run, score in scored if math.isfinite(score)]
+
     def compute(self) -> Result:
         import numpy as np
 
@@ -62,6 +83,8 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
         # The runs' final values fix the shared tasks and the normalisation, which then hold at every budget.
         finals = [(run, float(y[max(0, int((x <= (self.at or np.inf)).sum()) - 1)])) for run, (x, y) in lines]
         scores = self.prepared(finals, metric, names, f"At each budget, a run's score is {rule.words(metric)}.")
+        if scores.bounds:
+            scores = replace(scores, bounds=self.prepared(self._finishers(lines), metric, names, "").bounds)
         scores.notice_single_seeds()
         scores.notice_mixed_scales()
         by_group: dict[tuple[str, str], list[Any]] = {}
@@ -95,6 +118,8 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
                     )
         if not rows:
             raise FiguresError("At no budget does a method have a run on every task. Change --steps, or narrow --task.")
+        if unreached := [amount(step) for step in self.steps if all(row["x"] != step for row in rows)]:
+            notify(f"No method has a run on every task at step {listing(unreached)}, so it is left out.")
         if early:
             notify(f"These runs end early, so n drops and the line is dotted from there: {listing(early, 20)}.")
         methods = list(scores.values)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +72,7 @@ class ScoreSet:
             self, values={m: {task: own[task] for task in shared} for m, own in self.values.items()}, tasks=shared
         )
 
-    def normalised(self, how: str, table: Path | None) -> ScoreSet:
+    def normalised(self, how: str, table: Any) -> ScoreSet:
         human = False
         if table is not None:
             bounds, human = read_references(table, self.tasks)
@@ -108,7 +108,11 @@ class ScoreSet:
 
     def _baseline_bounds(self, baseline: str) -> dict[str, tuple[float, float]]:
         if baseline not in self.values:
-            raise unknown("normalisation (no such file either)", baseline, ["atari", "minmax", *self.values])
+            raise unknown(
+                "normalisation (no such file, nor a method among those chosen)",
+                baseline,
+                ["atari", "minmax", *self.values],
+            )
         if missing := [task for task in self.tasks if task not in self.values[baseline]]:
             raise FiguresError(f"The baseline {baseline} has no runs on {listing(missing)}. Narrow --task.")
         means = {task: float(np.sort(self.values[baseline][task]).mean()) for task in self.tasks}

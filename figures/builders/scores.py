@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,6 +15,7 @@ from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, listing, notify
 from figures.sources.logs.metrics import all_metrics, choose_metric, fitting, looks_like_a_loss, matching
 from figures.sources.logs.run import NO_TASK, Run
+from figures.sources.references import atari_file, task_key
 from figures.stats.scoring import ScoreRule
 from figures.tables.rounding import amount
 
@@ -146,6 +147,18 @@ def _budget_remark(budgets: dict[tuple[str, str], float]) -> str:
     return ""
 
 
+def _under_one_spelling(runs: list[Run]) -> list[Run]:
+    """Our `ALE/Pong-v5` meets a paper's `Pong`, unless one method has both."""
+    spellings: dict[str, dict[str, set[str]]] = {}
+    for run in runs:
+        spellings.setdefault(task_key(run.task), {}).setdefault(run.task, set()).add(run.method)
+    apart = (own for own in spellings.values() if sum(map(len, own.values())) == len(set().union(*own.values())))
+    joined = {task: min(sorted(own), key=len) for own in apart for task in own}
+    if renamed := [f"{task} as {name}" for task, name in joined.items() if task != name]:
+        notify(f"Tasks with one reference row are compared as one: {listing(renamed, 3)}.", doubtful=False)
+    return [replace(run, task=joined.get(run.task, run.task)) for run in runs]
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScoreBuilder(Scoring, Builder):
     metric: tuple[str, ...] = option(
@@ -154,7 +167,7 @@ class ScoreBuilder(Scoring, Builder):
     normalize: str | None = option(
         None,
         "A table of task,random,human or task,min,max; or atari, minmax, or a baseline method's name.",
-        metavar="HOW", aliases=("--normalise",), group=GROUP,
+        metavar="HOW", aliases=("--normalise",), table=True, group=GROUP,
     )  # fmt: skip
     interval: Literal["calibrated", "percentile"] = option(
         "calibrated", "percentile reproduces rliable, and is too narrow with few seeds.", group=GROUP
@@ -172,20 +185,20 @@ class ScoreBuilder(Scoring, Builder):
     def interval_words(self) -> str:
         return interval_words(self.interval, level_of(self.level))
 
-    def _reference_file(self) -> Path | None:
-        from figures.sources.references import atari_file
-
-        if self.normalize and self.normalize.lower() in ("atari", "atari57", "atari100k", "human"):
+    def _reference(self) -> Any:
+        """The file or DataFrame of reference scores, if there is one."""
+        if not isinstance(self.normalize, str):
+            return self.normalize
+        if self.normalize.lower() in ("atari", "atari57", "atari100k", "human"):
             return atari_file()
-        return Path(self.normalize) if self.normalize and Path(self.normalize).is_file() else None
+        return Path(self.normalize) if Path(self.normalize).is_file() else None
 
     def inputs(self) -> list[Path]:
-        reference = self._reference_file()
-        logs = [path for path in self.log_files() if path != reference]
-        return [*logs, *filter(None, [reference])]
+        references = [reference] if isinstance(reference := self._reference(), Path) else []
+        return [*(path for path in self.log_files() if path not in references), *references]
 
     def metric_runs(self) -> tuple[list[Run], str, list[str]]:
-        runs = self.runs()
+        runs = self.runs() if self._reference() is None else _under_one_spelling(self.runs())
         self.check_directions(runs)
         metrics = choose_metric(runs, self.metric)
         self.notice_direction(*metrics.values())
@@ -193,7 +206,7 @@ class ScoreBuilder(Scoring, Builder):
 
     def frozen(self) -> dict[str, Any]:
         named = self.normalize and Path(self.normalize).is_file()
-        return self.frozen_runs(self.metric_runs()[0]) | ({"normalize": self._reference_file()} if named else {})
+        return self.frozen_runs(self.metric_runs()[0]) | ({"normalize": self._reference()} if named else {})
 
     def score_set(self, *, shared: bool = True) -> ScoreSet:
         runs, metric, names = self.metric_runs()
@@ -218,4 +231,5 @@ class ScoreBuilder(Scoring, Builder):
             scored, self.task_order([run for run, _ in scored]), metric, rule, self.is_lower_better(names)
         )
         scores = scores.on_shared_tasks() if shared else scores
-        return scores.normalised(self.normalize, self._reference_file()) if self.normalize else scores
+        how = self.normalize if isinstance(self.normalize, str) else ""
+        return scores.normalised(how, self._reference()) if how or self._reference() is not None else scores

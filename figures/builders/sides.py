@@ -112,6 +112,8 @@ class TwoSided(Scoring, Builder):
             return {
                 side: [replace(run, method="") for run in runs if run.method in getattr(self, side)] for side in SIDES
             }
+        if named & set(methods) and not named & set(known):
+            raise unknown("method", min(named - set(methods)), methods)
         for side in SIDES:
             absent = [tag for tag in getattr(self, side) if tag not in known]
             if len(absent) == len(getattr(self, side)):

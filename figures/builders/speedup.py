@@ -70,8 +70,11 @@ class Speedup(SkillFigure):
         ]
         if not usable:
             raise FiguresError(f"No cost is known, so there is nothing to compare.{reasons()}")
-        # A table of costs may also hold a setting, such as the seed, which does not grow.
-        usable.sort(key=lambda cost: skills.table.groupby("series")[cost].nunique().max() < 2)
+        # The default must grow along the baseline, which a seed column or a half-known cost does not.
+        own = skills.table[skills.table["series"].map(family) == family(self.baseline)]
+        usable.sort(key=lambda cost: not (own[own[cost] > 0].groupby("series")[cost].nunique() > 1).any())
+        if len(names := own["series"].unique()) > 1 and self.baseline != family(self.baseline):
+            notify(f"The baseline is all of {listing(names)}, which are repeats of one species.", doubtful=False)
         runs, baseline = self._trajectories(skills, usable[0]), family(self.baseline)
         if baseline not in runs:
             raise unknown(f"baseline (or one with under two values of {usable[0]}; see --cost)", self.baseline, runs)

@@ -123,8 +123,15 @@ class WinMatrix(Rating, FigureBuilder):
         canvas.note(" ".join(note for note, applies in notes.items() if applies))
 
 
+def _is_dark(canvas: Canvas) -> bool:
+    from matplotlib.colors import to_rgb
+
+    return sum(to_rgb(canvas.background)) < 1.5
+
+
 def _unmet(canvas: Canvas) -> dict[str, Any]:
-    return {"facecolor": "0.8", "edgecolor": "0.68", "hatch": "//////", "linewidth": 0}
+    face, edge = ("0.4", "0.5") if _is_dark(canvas) else ("0.8", "0.68")
+    return {"facecolor": face, "edgecolor": edge, "hatch": "//////", "linewidth": 0}
 
 
 def _heat_map(canvas: Canvas, axes: Axes, values: Floats, label: str, **scale: Any) -> None:
@@ -136,7 +143,9 @@ def _heat_map(canvas: Canvas, axes: Axes, values: Floats, label: str, **scale: A
     seaborn.heatmap(values, ax=axes, cbar=False, xticklabels=False, yticklabels=False, rasterized=count > 60, **scale)
     axes.add_patch(Rectangle((0, 0), count, count, zorder=0, **_unmet(canvas)))
     for index in range(count if count <= 60 else 0):
-        axes.add_patch(Rectangle((index, index), 1, 1, facecolor="0.35", linewidth=0, zorder=0.5))
+        axes.add_patch(
+            Rectangle((index, index), 1, 1, facecolor="0" if _is_dark(canvas) else "0.35", linewidth=0, zorder=0.5)
+        )
     axes.grid(False)
     above = axes.transAxes + ScaledTranslation(0, 0.5 * canvas.em, axes.figure.dpi_scale_trans)
     strip = axes.inset_axes((0.15, 1, 0.7, min(0.05, 0.9 * canvas.em / canvas.height)), transform=above)

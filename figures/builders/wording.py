@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from figures.errors import FiguresError
+from figures.sources.logs.run import NO_TASK
 from figures.tables.rounding import percent
 
 CENTER_NAMES = {"mean": "mean", "median": "median", "iqm": "interquartile mean", "optimality_gap": "optimality gap"}
@@ -45,3 +47,14 @@ def metric_label(metric: str) -> str:
         return _METRIC_LABELS[metric]
     words = re.sub(r"^charts/|[/_]+", " ", metric).split()
     return sentence(" ".join(word for index, word in enumerate(words) if word not in words[max(0, index - 1) : index]))
+
+
+def task_titles(tasks: Sequence[str]) -> tuple[dict[str, str], str]:
+    """Each task's panel title, and the note on it. A large grid has no room for what all the names repeat."""
+    parts = [
+        re.fullmatch(r"(ALE[/_-]|atari_|dmc_)?(.+?)((?:NoFrameskip|Deterministic)?-v\d+)?", task) for task in tasks
+    ]
+    affixes = {(match[1] or "", match[3] or "") if match else ("", "") for match in parts}
+    if len(tasks) <= 12 or len(affixes) > 1 or affixes == {("", "")}:
+        return {task: "" if task == NO_TASK else task for task in tasks}, ""
+    return {match[0]: match[2] for match in parts if match}, f" Tasks: {'…'.join(affixes.pop())}."

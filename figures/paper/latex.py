@@ -18,6 +18,7 @@ from figures.tables.rounding import rounded
 
 # More keys than this would fill TeX's memory in a paper of many figures.
 INLINE_ROWS = 2000
+_TABLE_ENDINGS = ("-table.tex", "_table.tex")
 _KEY_SIGNS = {sign: "\\" + sign for sign in "%#{}&$_"} | {"\\": r"\textbackslash ", "^": r"\string^"}
 
 
@@ -69,8 +70,8 @@ def _definitions(manifest: Manifest, entry: Entry, record: Record) -> Iterable[t
     if image:
         yield _key("image", entry.key), rf"\includegraphics{{{located(image)}}}"
     yield _key("caption", entry.key), escape(record.caption)
-    if f"{entry.stem}-table.tex" in record.outputs:
-        yield _key("table", entry.key), rf"\input{{{located(f'{entry.stem}-table.tex')}}}"
+    if table := next((name for name in record.outputs if name.endswith(_TABLE_ENDINGS)), None):
+        yield _key("table", entry.key), rf"\input{{{located(table)}}}"
     if f"{entry.stem}.csv" in record.outputs:
         last, every = _numbers(entry.key, (entry.out / f"{entry.stem}.csv").read_bytes())
         yield from last.items()
@@ -89,7 +90,7 @@ def latex_file(manifest: Manifest, records: Mapping[str, Record]) -> bytes:
             f"% {key}",
             *(rf"\figures@set{{{name}}}{{{body}}}" for name, body in _definitions(manifest, entry, record)),
         ]
-        tables = ((entry.out / name).read_text("utf-8") for name in record.outputs if name.endswith("-table.tex"))
+        tables = ((entry.out / name).read_text("utf-8") for name in record.outputs if name.endswith(_TABLE_ENDINGS))
         cyrillic = cyrillic or any(re.search(CYRILLIC, text) for text in (record.caption, *tables))
     if cyrillic:
         lines.append(r"\ifdefined\Umathcode\else\ifcsname T@T2A\endcsname\else\input{t2aenc.def}\fi\fi")

@@ -9,15 +9,19 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
 from figures.errors import FiguresError, notify
 from figures.render.styles import Style, styled
 
 MAX_PIXELS = 60e6
+_GRID = 256 * 4093  # no round share of a figure falls halfway between two of its lines
 PAD = 0.03  # inches
 Rect = tuple[float, float, float, float]
 _METADATA: dict[str, dict[str, None]] = {
@@ -46,6 +50,18 @@ def drawing(style: Style) -> Iterator[None]:
 
 def solve_layout(figure: Figure, rect: Rect) -> None:
     ConstrainedLayoutEngine(w_pad=PAD * 1.3, h_pad=PAD, rect=rect).execute(figure)
+    # The solver's last bits depend on memory addresses, and can reach the bytes of a PDF.
+    for part in figure.subfigs:
+        part.bbox_relative.set_points(_snapped(part.bbox_relative.get_points()))
+        for title in part.texts:
+            title.set_y(float(_snapped(title.get_position()[1])))
+    for axes in filter(Axes.get_in_layout, figure.axes):
+        axes.set_position(Bbox(_snapped(axes.get_position(original=True).get_points())))
+        axes.set_in_layout(True)
+
+
+def _snapped(shares: Any) -> Any:
+    return np.round(np.multiply(shares, _GRID)) / _GRID
 
 
 class StyledFigure(Figure):

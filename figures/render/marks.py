@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from figures.render.canvas import Canvas
-from figures.render.text import text_width, wrapped
+from figures.render.text import LINE_SPACING, text_width, wrapped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -107,7 +107,8 @@ def crop_stray_bands(axes: Axes, rows: pd.DataFrame) -> bool:
 
 def name_rows(axes: Axes, labels: Sequence[str]) -> None:
     """Make the vertical axis a list, top to bottom."""
-    axes.set_yticks(range(len(labels)), labels)
+    wrapping: dict[str, Any] = {"linespacing": LINE_SPACING} if any("\n" in label for label in labels) else {}
+    axes.set_yticks(range(len(labels)), labels, **wrapping)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(False, axis="y")

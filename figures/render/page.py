@@ -21,9 +21,10 @@ from figures.errors import listing, notify
 from figures.render.canvas import Canvas
 from figures.render.export import PAD, Rect, StyledFigure, solve_layout
 from figures.render.styles import LARGEST_SIDE, Style
-from figures.render.text import balanced, notice_missing_glyphs, text_width, wrap, wrapped
+from figures.render.text import LINE_SPACING, balanced, notice_missing_glyphs, text_width, wrap, wrapped
 from figures.render.ticks import set_scale, thin_crowded_ticks
 
+_TALLEST_PAGE = 9.25  # inches of text; styles with larger type are for slides
 OUTSIDE = ("bottom", "top", "right", "none")
 
 
@@ -96,8 +97,9 @@ def add_legend(
 def wrap_labels(canvas: Canvas) -> None:
     rows = math.ceil(len(canvas.axes) / canvas.columns) or 1
     room = canvas.width / canvas.columns - 2.2 * canvas.em
-    for axes in canvas.axes:
-        wrap(axes.title, room + 1.8 * canvas.em * (canvas.columns > 3))
+    for place, axes in enumerate(canvas.axes, start=1):
+        # In a dense grid a title may reach over the next panel's ticks, but the last column has no next.
+        wrap(axes.title, room + canvas.em * (canvas.columns > 3) * (1.4 if place % canvas.columns else 0))
         wrap(axes.xaxis.label, room)
         wrap(axes.yaxis.label, max(canvas.height / rows - 2 * canvas.em, 5 * canvas.em))
 
@@ -132,6 +134,7 @@ def finish(
     if notes and legend != "none":
         content = balanced(notes, first.small_font, width - 4 * PAD)
         below.append(figure.text(0.5, 0, content, ha="center", va="top", fontproperties=first.small_font, alpha=0.85))
+        below[-1].set_linespacing(LINE_SPACING * 1.1)
 
     def size(artist: Artist) -> Any:
         artist.set_in_layout(False)
@@ -141,6 +144,8 @@ def finish(
     side_width, side_height = size(side) if side else (0, 0)
     wanted = max(side_height, *(canvas.height or canvas.width * 0.62 for canvas in canvases)) + sum(heights.values())
     total = height or min(round(wanted, 2), style.tallest or LARGEST_SIDE)
+    if not height and total > _TALLEST_PAGE and first.em < 12 / 72:
+        notify(f"The figure is {total:g}in tall, more than a page. Widen it, or draw less.", doubtful=False)
     figure.set_size_inches(width, total)
     top, bottom = total - sum(heights[a] for a in above), sum(heights[a] for a in below)
     for stack, start in ((above, total - PAD), (below, bottom - PAD / 2)):

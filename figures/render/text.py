@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from figures.errors import listing, notify
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.text import Text
 
 _MAX_LINES = 4
+LINE_SPACING = 1.1  # the fonts' own is set for mathematics, and is far too loose for labels
 
 
 def plain(text: object) -> str:
@@ -33,22 +34,31 @@ def text_width(text: str, font: FontProperties) -> float:
     return float(max(widths)) / 72
 
 
+def _pieces(text: str, font: FontProperties, width: float, *, math: bool) -> Iterator[str]:
+    """The parts that stay on one line: words, else the humps of CamelCase, else characters. Math stays whole."""
+    if math:
+        yield from re.findall(r"(?:\\.|\$(?:\\.|[^$\\])*\$|\S)+ *| +", text)
+        return
+    for word in re.findall(r"[^ _/-]+[ _/-]*|[ _/-]+", text):
+        humps = [word] if text_width(word.rstrip(), font) <= width else re.split(r"(?<=[a-z])(?=[A-Z])", word)
+        for hump in humps:
+            yield from [hump] if text_width(hump.rstrip(), font) <= width else re.findall(r"\\\$|.", hump)
+
+
 def wrapped(text: str, font: FontProperties, width: float, max_lines: int = _MAX_LINES) -> str:
     """Break lines to fit `width` inches: at spaces and punctuation if possible, anywhere if not."""
     from matplotlib.cbook import is_math_text
 
-    if not text or is_math_text(text) or "\n" in text or text_width(text[:2000], font) <= width:
+    if not text or "\n" in text or text_width(text if is_math_text(text) else text[:2000], font) <= width:
         return text
     lines = [""]
-    for word in re.findall(r"[^ _/-]+[ _/-]*|[ _/-]+", text[:2000]):
-        pieces = [word] if text_width(word.rstrip(), font) <= width else re.findall(r"\\\$|.", word)
-        for piece in pieces:
-            if lines[-1] and text_width((lines[-1] + piece).rstrip(), font) > width:
-                lines.append("")
-            lines[-1] += piece
+    for piece in _pieces(text if is_math_text(text) else text[:2000], font, width, math=is_math_text(text)):
+        if lines[-1] and text_width((lines[-1] + piece).rstrip(), font) > width:
+            lines.append("")
+        lines[-1] += piece
     if len(lines) > max_lines:
         notify(f"The label {text[:60]!r}… is too long and is shortened. Give it a shorter one.", doubtful=False)
-        lines = [*lines[: max_lines - 1], "…" + lines[-1][1:]]
+        lines = [*lines[: max_lines - 1], "…" + lines[-1][0 if is_math_text(text) else 1 :]]
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -62,6 +72,8 @@ def balanced(text: str, font: FontProperties, width: float) -> str:
 
 def wrap(text: Text, width: float) -> None:
     text.set_text(wrapped(text.get_text(), text.get_fontproperties(), width))
+    if "\n" in text.get_text():
+        text.set_linespacing(LINE_SPACING)
 
 
 def notice_missing_glyphs(texts: Iterable[Text]) -> None:

@@ -158,3 +158,26 @@ def test_57_tasks_fit_on_a_page():
 def test_the_x_metric_may_be_typed_in_any_case():
     log = pd.DataFrame({"step": [1, 2], "return": [5, 6], "Samples": [10, 30]})
     assert list(figures.learning_curves(log, metric="return", x="samples").estimates["x"]) == [10, 30]
+
+
+def test_a_large_grid_drops_what_every_tasks_name_repeats():
+    log = pd.DataFrame(
+        [(f"Game{n}NoFrameskip-v4", x, x) for n in range(13) for x in (1, 2)], columns=["env", "step", "return"]
+    )
+    output = figures.learning_curves(log)
+    assert output.figure.axes[0].get_title() == "Game0" and "…NoFrameskip-v4" in output.figure.texts[-1].get_text()
+    assert output.estimates["panel"][0] == "Game0NoFrameskip-v4"
+
+
+def test_a_reference_line_belongs_to_one_metric():
+    log = pd.DataFrame({"step": [1, 2], "return": [5, 6], "loss": [0.2, 0.1]})
+    grid = figures.learning_curves(log, metric="return,loss", reference=["Expert=9", "loss:Floor=0.05"]).figure.axes
+    assert [[line.get_ydata()[0] for line in axes.lines[1:]] for axes in grid] == [[9], [0.05]]
+
+
+def test_milliseconds_and_pauses_on_a_time_axis():
+    log = pd.DataFrame(
+        {"step": range(5), "return": range(5), "timestamp": 1.7e12 + np.array([0, 1, 2, 3, 5000]) * 1000}
+    )
+    output = figures.learning_curves(log, x="time")
+    assert list(output.estimates["x"]) == [0, 1, 2, 3, 5000] and "long pause" in said(output)

@@ -208,3 +208,24 @@ def test_doubtful_scores_are_pointed_out():
     assert "last step are averaged" in notices and "over 10% short" in notices and "--lower-is-better" in notices
     result = numbers("results-table", log, lower_is_better=True)
     assert "averaged" not in said(result) and "--lower" not in said(result) and "Welch" not in result.caption
+
+
+def test_a_spreadsheets_means_are_not_seeds_or_tasks():
+    write("scores.csv", "method,task,seed,score\na,t,0,1\na,t,1,3\na,t,Mean,2\na,t,std,1.41\na,Average,0,2\n")
+    result = numbers("aggregate", Path("scores.csv"), panels="mean")
+    assert result.estimates[["y", "n"]].values.tolist() == [[2, 2]] and "Mean, std sum up others" in said(result)
+
+
+def test_two_spellings_of_a_game_meet_under_a_dataframe_of_references():
+    table = scores(a=[[10, 12]], b=[[1, 3]]).assign(task=["PongNoFrameskip-v4"] * 2 + ["ALE/Pong-v5"] * 2)
+    reference = pd.DataFrame({"task": ["Pong"], "random": [0], "human": [10]})
+    assert list(numbers("aggregate", table, normalize=reference, panels="mean").estimates["y"]) == pytest.approx(
+        [1.1, 0.2]
+    )
+
+
+def test_a_baseline_ends_at_one_although_one_of_its_runs_stopped_early():
+    rows = [("base", seed, step, step + seed) for seed in range(3) for step in ((10,) if seed == 2 else (10, 20))]
+    table = pd.DataFrame(rows, columns=["method", "seed", "step", "return"])
+    result = numbers("sample-efficiency", table, normalize="base", center="mean", steps=[20, 99])
+    assert list(result.estimates["y"]) == pytest.approx([1]) and "at step 99" in said(result)

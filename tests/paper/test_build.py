@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.events import write_curve
 from tests.support.paths import FIGURES, edit_json, heavy_imports, read_csv, snapshot, write
 
 MANIFEST = """
@@ -322,3 +323,12 @@ def test_players_take_their_species_label(tree, cli):
     cli("build")
     table = Path("output/elo-table.md").read_text()
     assert "| Cap 2 " in table and "| Cap R2 6 " in table and "| gbdt-2 " in table
+
+
+def test_freezing_keeps_overlapping_points(cli):
+    write_curve("runs/a", [1, 2, 3], [1, 2, 3])
+    write_curve("runs/a", [2, 3], [6, 7], started=2000)
+    write("figures.toml", '[figures.kept]\nbuilder = "learning-curves"\npaths = "runs"\noverlap = "keep"')
+    cli("freeze", "frozen")
+    cli("build", "--manifest", "frozen/figures.toml")
+    assert list(read_csv("frozen/output/kept.csv")["y"]) == [1, 4, 5]

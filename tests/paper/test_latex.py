@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from figures.tables.delimited import tidy_csv
-from tests.support.paths import write
+from tests.support.paths import DATA, write
 from tests.support.synthetic import selfplay_tables
 from tests.support.tex import needs_latex, typeset
 
@@ -57,3 +57,9 @@ def test_a_table_wider_than_the_line_is_shrunk_with_a_warning(cli):
     assert "a_long_method_name_5" in typeset(r"\begin{table}\figurestable{wide}\end{table}")
     log = Path("paper.log").read_text(errors="replace")
     assert "Table `wide' is" in log and "Overfull" not in log
+
+
+def test_an_experiment_tables_fixed_file_name_is_found(cli):
+    write("figures.toml", f'[figures.plan]\nbuilder = "experiment-table"\nplan = "{DATA / "toy_text/plan/plan.json"}"')
+    cli("build")
+    assert "final_eval_return" in typeset(r"\figurestable{plan}")

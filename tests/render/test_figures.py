@@ -136,3 +136,33 @@ def test_generations_get_enough_whole_ticks_in_a_narrow_panel(generations, expec
     axes = figures.training_efficiency(data=tables, style="aaai", width="column").figure.axes[-1]
     low, high = axes.get_xlim()
     assert [tick for tick in axes.get_xticks() if low <= tick <= high] == expected
+
+
+def test_the_layout_solvers_last_bits_do_not_reach_the_bytes(monkeypatch):
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    def panels():
+        return [axes.bbox.bounds for axes in figures.generation_loss().figure.axes]
+
+    exact, solve = panels(), ConstrainedLayoutEngine.execute
+
+    def noisy(engine, figure):
+        solve(engine, figure)
+        for axes in figure.axes:
+            axes.set_position(axes.get_position().translated(1e-15, -1e-15))
+            axes.set_in_layout(True)
+
+    monkeypatch.setattr(ConstrainedLayoutEngine, "execute", noisy)
+    assert panels() == exact
+
+
+def test_a_long_label_with_math_wraps_around_it():
+    from matplotlib.font_manager import FontProperties
+
+    from figures.render.text import wrapped
+
+    assert wrapped(r"Ours with $a + b$ for \$5", FontProperties(size=10), 0.7).split("\n") == [
+        "Ours with",
+        "$a + b$ for",
+        r"\$5",
+    ]

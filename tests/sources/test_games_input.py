@@ -105,3 +105,10 @@ def test_an_unclosed_comment_is_reported():
 )
 def test_counts_that_may_mislead_are_noticed(cli, content, notice):
     assert notice in cli("ratings", write("games.csv", content), "--strict", status=1).err
+
+
+def test_a_count_beside_a_result_repeats_it():
+    assert games("first,second,result,count\na,b,1-0,30\na,b,0-1,2\n") == [["a", "b", 30, 0, 0], ["a", "b", 0, 0, 2]]
+    assert games("n,first,second,result\n1,a,b,1-0\n2,a,b,1-0\n") == [["a", "b", 1, 0, 0]] * 2
+    with pytest.raises(figures.FiguresError, match="points or one game's result"):
+        games("first,second,games,score\na,b,10,1\n")

@@ -88,6 +88,25 @@ def _one_game_a_row(sheet: Sheet, column: str, players: tuple[str, str], names: 
     return np.array([scores == 1, scores == 0.5, scores == 0], "float64")
 
 
+def _repeats(sheet: Sheet, roles: Mapping[str, str], players: tuple[str, str]) -> Any:
+    """How many games each row stands for, where a result has a count beside it."""
+    column = roles["games"]
+    numbers = sheet.numbers(column, required=True, whole=True)
+    if (numbers == 1).all():
+        return 1
+    if sheet.frame.duplicated([*players, roles["result"]]).any() or (len(sheet) > 2 and (np.diff(numbers) == 1).all()):
+        notify(f"{sheet.origin}: each row is read as one game, and {column!r} is not read.", doubtful=False)
+        return 1
+    if fold(roles["result"]) == "score":
+        raise FiguresError(
+            f"{sheet.origin}: beside {column!r}, a score could be points or one game's result. "
+            "Give wins, draws and losses, or call the column result."
+        )
+    sheet.refuse((numbers < 0) | (numbers > 1e12), column, "{} is not a count of games. Correct it.")
+    notify(f"{sheet.origin}: each result counts as many times as {column!r} says.", doubtful=False)
+    return numbers
+
+
 def _counts(sheet: Sheet, roles: dict[str, str]) -> Any:
     counts: dict[str, Any] = {}
     for role in ("wins", "draws", "losses", "games"):
@@ -142,6 +161,7 @@ def games_of(sheet: Sheet, chosen: Mapping[str, str]) -> pd.DataFrame:
         _notice_unread_counts(sheet, roles, players, counts)
     elif "result" in roles:
         counts = _one_game_a_row(sheet, roles["result"], players, names)
+        counts = counts * _repeats(sheet, roles, players) if "games" in roles else counts
     elif "games" not in roles and all(points := [sheet.find(*score_names(fold(column))) or "" for column in players]):
         lead = sheet.numbers(points[0], required=True) - sheet.numbers(points[1], required=True)
         counts = np.array([lead > 0, lead == 0, lead < 0], "float64")

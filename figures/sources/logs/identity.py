@@ -74,6 +74,12 @@ def identify(
         return
     if pattern:
         _apply_pattern(runs, pattern, base)
+    if sum(run.source == "tensorboard_export" and "Value" in run.curves for run in runs) > 1:
+        notify(
+            "These TensorBoard downloads do not say which metric they hold. If it differs, name it in --pattern, as in "
+            "'{method}_{metric}'.",
+            doubtful=False,
+        )
     _apply_keys(runs, "method", method_keys)
     _apply_keys(runs, "task", task_keys)
     root = base.rpartition("/")[2].strip(".")

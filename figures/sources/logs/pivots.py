@@ -12,9 +12,10 @@ from figures.sources.header import fold
 from figures.sources.logs.columns import SCORES
 from figures.sources.logs.naming import guess, names_algorithm
 from figures.sources.logs.run import Run
+from figures.sources.sheet import Sheet
 
 _SEED_COLUMN = re.compile(r"(?:(.+?)[\W_]+)?(?:seed|run|trial)[\W_]*(\d+)", re.IGNORECASE)
-_MARGINS = ("all", "mean", "average", "avg", "median", "iqm", "overall", "total")
+_MARGINS = ("all", "mean", "average", "avg", "median", "iqm", "overall", "total", "std", "stdev", "sd", "sem")
 
 
 class _Meaning(NamedTuple):
@@ -46,11 +47,20 @@ def unpivoted(runs: list[Run], columns: Sequence[str], roles: Mapping[str, str],
     meanings = _meanings([name for name in columns if fold(name) not in _MARGINS] or columns, roles)
     if not meanings:
         return runs
-    margins = [name for name in columns if name not in meanings]
-    margins += [run.task for run in runs if fold(run.task) in _MARGINS]
-    if margins:
-        notify(f"{origin}: {listing(dict.fromkeys(margins))} sums up other rows or columns, and is left out.")
-    return [part for run in runs if run.task not in margins for part in _split(run, meanings)]
+    if margins := [name for name in columns if name not in meanings]:
+        notify(f"{origin}: the column {listing(margins)} sums up others, and is left out.")
+    return [part for run in runs for part in _split(run, meanings)]
+
+
+def without_margins(sheet: Sheet, roles: Mapping[str, str]) -> Sheet:
+    """A spreadsheet's rows of means are not further seeds or tasks."""
+    for column in (roles[role] for role in ("task", "seed") if role in roles):
+        cells = sheet.text(column)
+        margins = [name for name in cells.categories if fold(name) in _MARGINS]
+        if 0 < len(margins) < len(cells.categories):
+            notify(f"{sheet.origin}: rows whose {column} is {listing(margins)} sum up others, and are left out.")
+            sheet = replace(sheet, frame=sheet.frame[~cells.isin(margins)])
+    return sheet
 
 
 def _split(run: Run, meanings: Mapping[str, _Meaning]) -> list[Run]:

@@ -12,19 +12,22 @@ from numpy.typing import NDArray
 from figures.errors import FiguresError, counted, listing, notify
 from figures.sources.header import fold
 from figures.sources.logs.columns import IDENTITY, SCORES
-from figures.sources.logs.pivots import unpivoted
+from figures.sources.logs.pivots import unpivoted, without_margins
 from figures.sources.logs.roles import roles_of, told_apart
 from figures.sources.logs.run import Run
 from figures.sources.logs.wide import numeric_columns
 from figures.sources.sheet import Sheet
 
 _MOST_RESTARTS = 5
+_PER_SECOND = {"milli": 1e3, "micro": 1e6, "nano": 1e9}
 
 
-def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = True) -> list[Run]:
+def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, typed: bool = True) -> list[Run]:
+    """In a `typed` table, one that we did not collate, margins, sweeps and restarts have to be recognised."""
     roles = roles_of(sheet, chosen)
     if not len(sheet):
         raise FiguresError(f"{sheet.origin}: there are no rows below the header. Export it again.")
+    sheet = without_margins(sheet, roles) if typed else sheet
     long = "metric" in roles and "value" in roles
     if not long:
         roles = {role: name for role, name in roles.items() if role not in ("metric", "value")}
@@ -37,14 +40,14 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, infer_restarts: bool = T
         for name in sheet.columns
         if name not in roles.values() and not re.fullmatch(r"column \d+|Unnamed: \d+", name)
     ]
-    names, setting = told_apart(sheet, roles, names, others) if infer_restarts else (names, None)
+    names, setting = told_apart(sheet, roles, names, others) if typed else (names, None)
     metrics = [roles["value"]] if long else numeric_columns(sheet, [name for name in others if name != setting])
     if not metrics:
         for name in others:
             if fold(name) in SCORES:
                 sheet.numbers(name, required=True)
         raise FiguresError(f"{sheet.origin}: no column of numbers to plot among {listing(sheet.columns, 20)}. Add one.")
-    table = _Table(sheet, roles, metrics, [name for name in others if name not in metrics], infer_restarts)
+    table = _Table(sheet, roles, metrics, [name for name in others if name not in metrics], typed)
     if "step" in roles:
         keys = names
     else:
@@ -68,10 +71,8 @@ def _groups(keys: Mapping[str, object], count: int) -> list[NDArray[np.int64]]:
 
 
 class _Table:
-    def __init__(
-        self, sheet: Sheet, roles: dict[str, str], metrics: list[str], texts: list[str], infer_restarts: bool
-    ) -> None:
-        self.sheet, self.roles, self.infer_restarts = sheet, roles, infer_restarts
+    def __init__(self, sheet: Sheet, roles: dict[str, str], metrics: list[str], texts: list[str], typed: bool) -> None:
+        self.sheet, self.roles, self.typed = sheet, roles, typed
         self.step = sheet.numbers(roles["step"], required=True) if "step" in roles else None
         self.times = _seconds(sheet, roles["wall_time"]) if "wall_time" in roles else np.full(len(sheet), np.nan)
         self.metric = sheet.text(roles["metric"], required=True) if "metric" in roles else None
@@ -115,15 +116,19 @@ class _Table:
         step = self.step[rows]
         # Rows in any order are fine. A few long stretches that repeat steps are a resumed run.
         falls = int((step[1:] < step[:-1]).sum())
-        resumed = (
-            self.infer_restarts and 0 < falls <= min(_MOST_RESTARTS, len(step) / 4) and len(np.unique(step)) < len(step)
-        )
+        resumed = self.typed and 0 < falls <= min(_MOST_RESTARTS, len(step) / 4) and len(np.unique(step)) < len(step)
         run.add(metric, step, values[rows], self.times[rows], appended=resumed)
 
 
 def _seconds(sheet: Sheet, column: str) -> NDArray[np.float64]:
     if sheet.looks_numeric(column) or not sheet.filled(column).any():
-        return sheet.numbers(column)
+        times = sheet.numbers(column)
+        latest = np.fmax.reduce(times, initial=0)
+        # As seconds, these would be thousands of years from now.
+        unit = next((unit for unit in ("nano", "micro", "milli") if latest > 1e8 * _PER_SECOND[unit]), None)
+        if unit:
+            notify(f"Times in {column!r} are read as {unit}seconds.", doubtful=False)
+        return times / _PER_SECOND[unit] if unit else times
     stamps = pd.to_datetime(sheet.frame[column], errors="coerce", utc=True, format="ISO8601")
     if (stamps.isna() & sheet.filled(column)).any():
         notify(

@@ -46,7 +46,7 @@ def read(path: Path) -> list[Run]:
 def from_sheets(curves: Sheet | None, details: Sheet | None) -> list[Run]:
     from figures.sources.logs.tabular import runs_of
 
-    found = runs_of(curves, {}, infer_restarts=details is None) if curves is not None and len(curves) else []
+    found = runs_of(curves, {}, typed=details is None) if curves is not None and len(curves) else []
     ids = [run.title for run in found]
     # A table typed by hand may number its runs afresh for each method.
     runs = {run.title if len(set(ids)) == len(ids) else run.name: run for run in found}
