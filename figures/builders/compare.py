@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from figures.builders.base import FigureBuilder, Result
 from figures.builders.options import option
-from figures.builders.sides import SIDES, UNNAMED, Sides, TwoSided
+from figures.builders.sides import SIDES, UNNAMED, Sides
 from figures.builders.verdict_table import verdict_table
+from figures.builders.verdicts import Comparison
 from figures.errors import FiguresError, doubts_so_far, listing, notify, span
 from figures.sources.logs.run import NO_TASK, Run
 from figures.tables.markdown import markdown_table
@@ -36,7 +37,7 @@ def _group(run: Run) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Compare(TwoSided, FigureBuilder):
+class Compare(Comparison, FigureBuilder):
     """Compare an experiment's runs with a control's, for each algorithm and environment."""
 
     metric: tuple[str, ...] = option(

@@ -9,8 +9,9 @@ from figures.builders.base import Result
 from figures.builders.logs import SHOWN_NAME
 from figures.builders.options import option
 from figures.builders.report_layout import Section, is_leading, runs_by_side, section_namer
-from figures.builders.sides import SIDES, Samples, Sides, TwoSided, nothing_judged, without_evidence
+from figures.builders.sides import SIDES, Sides
 from figures.builders.verdict_table import verdict_table
+from figures.builders.verdicts import Comparison, Samples, nothing_judged, without_evidence
 from figures.builders.wording import interval_words, level_of
 from figures.errors import FiguresError, counted, doubts_so_far, listing, notices_so_far, notify
 from figures.files import read_json
@@ -26,7 +27,7 @@ _SUMMARY_ROWS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(TwoSided):
+class Report(Comparison):
     """Write one HTML page that compares two sets of runs, and a Markdown summary for a pull request."""
 
     metric: tuple[str, ...] = option((), "The metrics to judge. By default, those that start with reward or metric.")

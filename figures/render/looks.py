@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from figures.schema import family as family_of
 
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "*", "h", "d")
 DASHES: tuple[Any, ...] = ("-", (0, (4, 1.5)), (0, (5, 1.2, 1, 1.2)), (0, (2, 1)), (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1)))
@@ -58,12 +61,13 @@ class Looks:
         """The author's label, if any. A repeat, or a player of one generation, adds its suffix to its species' label."""
         if "label" in self.chosen.get(name, {}):
             return str(self.chosen[name]["label"])
-        family, inherited = self._family_choice(name)
-        if "label" in inherited:
-            return f"{inherited['label']} {name.removeprefix(family)}"
-        species, _, generation = name.rpartition("-")
-        player = generation.isdigit() and name not in self.slots
-        return f"{own} {generation}" if player and (own := self.label(species)) else None
+        player = re.fullmatch(r"(.+)(-[0-9]+)", name)
+        species, generation = player.groups() if player else (name, "")
+        family = family_of(species) if player else self._family_choice(name)[0]
+        root = species if "label" in self.chosen.get(species, {}) else family
+        if "label" not in self.chosen.get(root, {}):
+            return None
+        return f"{self.chosen[root]['label']} {species.removeprefix(root)}".rstrip() + generation
 
     def ordered(self, names: Iterable[str]) -> list[str]:
         def rank(name: str) -> float:

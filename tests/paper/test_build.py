@@ -322,7 +322,7 @@ def test_players_take_their_species_label(tree, cli):
     write("figures.toml", Path("figures.toml").read_text() + '[series.gbdt_pcr]\nlabel = "Cap"\n')
     cli("build")
     table = Path("output/elo-table.md").read_text()
-    assert "| Cap 2 " in table and "| Cap R2 6 " in table and "| gbdt-2 " in table
+    assert "| Cap-2 " in table and "| Cap R2-6 " in table and "| gbdt-2 " in table
 
 
 def test_freezing_keeps_overlapping_points(cli):
