@@ -46,6 +46,9 @@ class Comparison(TwoSided):
 
         from figures.stats.differences import Change, change
 
+        judged = [metric for _, metric in samples]
+        if idle := [wanted for wanted in self.lower_is_better if judged and not fitting(wanted, judged)]:
+            notify(f"--lower-is-better names {listing(idle)}, which is not judged. Add it to --metric.", doubtful=False)
         usable = {key: [np.array(side) for side in own] for key, own in samples.items() if all(own)}
         tested = sum(min(np.isfinite(side).sum() for side in own) > 1 for own in usable.values())
         level = 1 - (1 - level_of(self.level)) / max(tested, 1)
@@ -99,6 +102,8 @@ class Comparison(TwoSided):
             for (group, metric), (old, new) in samples.items()
             if named and len(new) < min(2, len(old))
         ]
+        if not samples:
+            return "There is nothing to judge: no group on both sides has a chosen metric. Check --metric."
         if not lost and nothing_judged(verdicts):
             return (
                 "There is nothing to judge: no metric has two finished runs on each side. Check --metric, or add seeds."

@@ -96,7 +96,7 @@ def freeze(manifest: Manifest, target: Path, approve: Callable[[], None]) -> lis
             for part in manifest.parts(entry):
                 if part.key not in expected:
                     result = computed(part.builder)
-                    repeat(result.notices)
+                    repeat(dataclasses.replace(one, text=f"{part.key}: {one}") for one in result.notices)
                     looks.admit(result.series or (), result.families)
                     expected[part.key] = _numbers(part, result)
             with collecting():

@@ -26,6 +26,7 @@ def identities(path, **options):
         "max_steps,train/steps,return\n9,10,1\n9,20,2\n9,30,3\n",
         "episode,steps,return\n10,200,1\n20,150,2\n30,200,3\n",
         "episode,steps,return\n10,200,1\n20,200,2\n30,200,3\n",
+        "episode,steps,return\n10,20,1\n20,500,2\n30,500,3\n",
         "episode,steps,return\n1,10,1\n2,20,2\n3,30,3\n",
         "episode,steps,return\n3,30,3\n2,20,2\n1,10,1\n",
     ],
@@ -93,6 +94,10 @@ def test_runs_that_share_their_names_are_not_taken_for_restarts():
             ["sac/cheetah-run.csv", "sac/cheetah-run-back.csv", "td3/mw-push.csv"],
             [["sac", "cheetah-run", ""], ["sac", "cheetah-run-back", ""], ["td3", "mw-push", ""]],
         ),
+        (["Ours-v1/Ant-v4/seed0.csv", "ppo-v2/Ant-v4/seed0.csv"], [["Ours-v1", "Ant-v4", "0"], ["ppo-v2", "Ant-v4", "0"]]),
+        (["Ant-v4/s4_seed0.csv", "Ant-v4/s5_seed0.csv"], [["s4", "Ant-v4", "0"], ["s5", "Ant-v4", "0"]]),
+        (["a/0.1/seed0/log.csv", "b/0.2/seed0/log.csv"], [["a/0.1", "default", "0"], ["b/0.2", "default", "0"]]),
+        (["ppo/seed0/train.csv", "ppo/seed0/test.csv", "ppo/seed0/losses.csv"], [["ppo", "default", "0"]]),
         (
             ["Ant-v2/ppo_hidden_64/log.csv", "Ant-v2/ppo_hidden_128/log.csv"],
             [["ppo_hidden_128", "Ant-v2", ""], ["ppo_hidden_64", "Ant-v2", ""]],
@@ -162,3 +167,31 @@ def test_ordinary_runs_raise_no_doubts(cli):
         write_curve(f"runs/seed{seed}", range(5), np.arange(5) + seed, "loss", 1002)
     cli("inspect", "runs", "--strict")
     cli("results-table", "runs", "--metric", "accuracy", "--strict")
+
+
+@pytest.mark.parametrize(
+    ("column", "rows", "methods"),
+    [
+        ("arm", [(0, arm, step + arm / 10) for arm in (1, 2) for step in range(9)], ["ppo arm=1", "ppo arm=2"]),
+        ("arm", [(0, arm, step * arm + arm) for arm in (1, 4) for step in range(9)], ["ppo arm=1", "ppo arm=4"]),
+        ("lr", [(seed, 1 + seed // 2, step) for seed in range(4) for step in range(9)], ["ppo lr=1", "ppo lr=2"]),
+        ("mode", [(0, ("train", "eval")[step % 2], step) for step in range(9)], ["ppo mode=eval", "ppo mode=train"]),
+        ("lr", [(0, 3 - step // 3, step) for step in range(9)], ["ppo"]),
+        ("solved", [(0, step % 2, step) for step in range(9)], ["ppo"]),
+        ("eval_episode", [(0, episode, step) for step in range(9) for episode in range(3)], ["ppo"]),
+    ],
+)
+def test_a_sweeps_arms_are_kept_apart_but_not_a_schedules_or_an_outcomes(column, rows, methods):
+    write("log.csv", f"algo,seed,{column},step,return\n" + "".join(f"ppo,{a},{b},{c},1\n" for a, b, c in rows))
+    assert sorted({method for method, *_ in identities("log.csv")}) == methods
+
+
+def test_spreads_and_settings_are_not_methods_but_a_method_called_mean_is():
+    write("wide.csv", "env,lr,max,max_std,mean\nAnt-v4,0.1,1,0.5,7\nPong-v5,0.2,2,0.5,9\n")
+    assert sorted({method for method, *_ in identities("wide.csv")}) == ["max", "mean"]
+
+
+def test_a_column_that_is_constant_in_each_run_is_a_metric_and_a_setting():
+    rows = "".join(f"ppo,{seed},{step},{seed % 2},{step}\n" for seed in range(4) for step in (1, 2))
+    write("log.csv", f"algo,seed,step,kl,return\n{rows}")
+    assert curves("log.csv", "value", metric="kl", where="kl=1") == [[1]] * 4

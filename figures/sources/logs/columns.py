@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Collection
 
-from figures.sources.header import Header, find_header, head_text, heads_data
+from figures.sources.header import Header, find_header, fold, head_text, heads_data
 
 
 def _also_as_names(words: str) -> str:
@@ -49,7 +49,20 @@ SCORES = (
     "value",
     "result",
 )
+_OUTCOMES = frozenset({*SCORES, "loss", "success", "accuracy", "acc", "runtime", "time", "length", "error"})
+_SETTING = re.compile(
+    r"(?:^|_)(?:lr|learning_rate|batch|bs|gamma|tau|clip|coef|decay|dropout|dim|envs|heads|hidden|horizon|layers?|seeds|"
+    r"units|utd|width|workers|(?:batch|buffer|hidden|model)_size|(?:replay|utd)_ratio)$"
+)
 KNOWN = frozenset({*SCORES, *(name for names in USUAL.values() for name in names)})
+
+
+def names_setting(name: str) -> bool:
+    return _SETTING.search(fold(name)) is not None
+
+
+def names_outcome(name: str) -> bool:
+    return bool(set(fold(name).split("_")) & _OUTCOMES)
 
 
 def counts_steps(name: str) -> bool:

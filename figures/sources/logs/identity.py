@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from figures.errors import FiguresError, listing, notify, unknown
+from figures.sources.logs.columns import names_setting
 from figures.sources.logs.config import lookup
+from figures.sources.logs.merging import SPLITS
 from figures.sources.logs.naming import Guess, guess, match_pattern, names_algorithm, telling_words, without_extension
 from figures.sources.logs.run import NO_TASK, Run
 
@@ -129,15 +131,20 @@ def _tasks_by_level(runs: Sequence[Run], guesses: list[Guess]) -> list[Guess]:
     ]
 
 
+def _is_never_a_task(folder: str) -> bool:
+    setting = re.sub(r"[-_=]?\d[\d.e-]*$", "", folder)
+    return not setting or (setting != folder and names_setting(setting)) or SPLITS.fullmatch(folder) is not None
+
+
 def _tasks_from_folders(runs: Sequence[Run], guesses: Sequence[Guess], words: list[list[str]]) -> None:
     """With two levels of folders and no task in sight, one level is the task."""
     if any(run.task or found.task for run, found in zip(runs, guesses, strict=True)) or not any(
         run.metrics for run in runs
     ):
         return
-    if any(len(own) != 2 or own[1].isdigit() for run, own in zip(runs, words, strict=True) if run.metrics) or any(
-        run.method for run in runs
-    ):
+    if any(
+        len(own) != 2 or any(map(_is_never_a_task, own)) for run, own in zip(runs, words, strict=True) if run.metrics
+    ) or any(run.method for run in runs):
         return
     votes = [sum(names_algorithm(own[level]) for own in words if len(own) == 2) for level in (0, 1)]
     task_level = int(votes[0] > votes[1])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from figures.errors import FiguresError, unknown
+from figures.sources.logs.columns import names_setting
 from figures.sources.logs.merging import is_logger_folder
 
 FIELDS = ("method", "task", "seed", "metric")
@@ -19,16 +20,12 @@ _DMC = re.compile(
     r"reacher|swimmer|walker)[-_](?:swingup|balance|catch|run|spin|turn|swim|hop|stand|walk|trot|easy|hard|swimmer\d+)"
     r"(?:[-_](?:easy|hard|sparse|back|backwards|front)(?![a-z]))?|atari_[a-z_]+[a-z])"
 )
-_SEED = re.compile(
-    r"(?<![a-z])seed[-_= ]?(\d+)|(?:^|[-_.])s(\d+)(?![a-z0-9])|^(\d{1,9})$|__(\d+)__\d{9,}$", re.IGNORECASE
-)
+_NAMED_SEED = re.compile(r"(?<![a-z])seed[-_= ]?(\d+)", re.IGNORECASE)
+_SEED = re.compile(r"(?:^|[-_.])s(\d+)(?![a-z0-9])|^(\d{1,9})$|__(\d+)__\d{9,}$", re.IGNORECASE)
 _COUNTER = re.compile(
     r"^(?:version|run|trial|rep)[-_]?(\d+)$|[-_](?:run|trial|rep)[-_]?(\d+)$|(?<![a-z])[A-Z0-9]*_(\d{1,2})$"
 )
-_SETTING = re.compile(
-    r"(?<![a-z])(?:batch|bs|depth|dim|envs|epochs|heads|hidden|horizon|layers?|size|steps?|units|width|workers|[kn])_\d+$",
-    re.IGNORECASE,
-)
+_AMOUNT = re.compile(r"(?<![a-z])(?:depth|epochs|size|n?steps?|[kn])$", re.IGNORECASE)
 _TIMESTAMP = re.compile(
     r"\d{4}[-_.]?\d\d[-_.]?\d\d[-_T]\d\d[-_:.]?\d\d(?:[-_:.]?\d\d)?|(?<!\d)\d{4,6}-\d{6}(?!\d)|(?<!\d)1\d{9}(?:\.\d+)?(?!\d)|"
     r"\d{4}([-.])\d\d\1\d\d(?!\d)|(?<![\d.])\d\d(?:[-_]\d\d){4,5}(?!\d)|^\d\d-\d\d-\d\d$|^\d{6}(?=_)|"
@@ -69,16 +66,19 @@ def guess(path: str, known_task: str = "") -> Guess:
     for level, part in enumerate(path.split("/")):
         if re.fullmatch(r"(offline-)?run-\d{8}_\d{6}-.+|wandb|mlruns|tb|tensorboard", part):
             continue
-        seed, text = _take(_SEED, without_extension(part)[:300])
+        seed, text = _take(_NAMED_SEED if _NAMED_SEED.search(part) else _SEED, without_extension(part)[:300])
         text = _TIMESTAMP.sub("", text)
         own = re.compile(rf"(?<![A-Za-z0-9]){re.escape(known_task)}(?![A-Za-z0-9])") if known_task else None
         for pattern in filter(None, (own, _GYM_ID, _DMC)):
-            task, text = _take(pattern, text)
-            found.task = found.task or task
+            task, rest = _take(pattern, text)
+            # `ppo-v2` is spelled like a Gym id, and so may a second version of anything be.
+            if pattern is own or (found.task in ("", task) and not _ALGORITHM.fullmatch(task.rpartition("-v")[0])):
+                found.task, text = found.task or task, rest
         if not seed:
             numbered = found.task or _ALGORITHM.fullmatch(text.rpartition("_")[0].strip("_-"))
             counter = _COUNTER.search(text) or re.search(r"_-?(\d{1,2})$", text if numbered else "")
-            counter = None if _SETTING.search(text) else counter
+            before = text.rpartition("_")[0]
+            counter = None if names_setting(before) or _AMOUNT.search(before) else counter
             found.counter = next(filter(None, counter.groups())) if counter else found.counter
             text = text[: counter.start()] + re.sub(r"[-_]?[a-z]*[-_]?\d+$", "", counter[0]) if counter else text
         if seed and number:  # a bare number above a seed is a setting, as in ppo/64/seed0

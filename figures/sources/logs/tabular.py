@@ -13,8 +13,9 @@ from figures.errors import FiguresError, counted, listing, notify
 from figures.sources.header import fold
 from figures.sources.logs.columns import IDENTITY, SCORES
 from figures.sources.logs.pivots import unpivoted, without_margins
-from figures.sources.logs.roles import roles_of, told_apart
+from figures.sources.logs.roles import roles_of
 from figures.sources.logs.run import Run
+from figures.sources.logs.sweeps import Arms, told_apart
 from figures.sources.logs.wide import numeric_columns
 from figures.sources.sheet import Sheet
 
@@ -27,7 +28,7 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, typed: bool = True) -> l
     roles = roles_of(sheet, chosen)
     if not len(sheet):
         raise FiguresError(f"{sheet.origin}: there are no rows below the header. Export it again.")
-    sheet = without_margins(sheet, roles) if typed else sheet
+    sheet = without_margins(sheet, {role: roles[role] for role in roles.keys() - chosen.keys()}) if typed else sheet
     long = "metric" in roles and "value" in roles
     if not long:
         roles = {role: name for role, name in roles.items() if role not in ("metric", "value")}
@@ -40,14 +41,16 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, typed: bool = True) -> l
         for name in sheet.columns
         if name not in roles.values() and not re.fullmatch(r"column \d+|Unnamed: \d+", name)
     ]
-    names, setting = told_apart(sheet, roles, names, others) if typed else (names, None)
-    metrics = [roles["value"]] if long else numeric_columns(sheet, [name for name in others if name != setting])
+    metrics = [roles["value"]] if long else numeric_columns(sheet, others)
+    spare = [name for name in others if [name] != metrics]
+    names, swept, constant = told_apart(sheet, roles, names, spare) if typed else Arms(names)
+    metrics = [name for name in metrics if name not in swept]
     if not metrics:
         for name in others:
             if fold(name) in SCORES:
                 sheet.numbers(name, required=True)
         raise FiguresError(f"{sheet.origin}: no column of numbers to plot among {listing(sheet.columns, 20)}. Add one.")
-    table = _Table(sheet, roles, metrics, [name for name in others if name not in metrics], typed)
+    table = _Table(sheet, roles, metrics, [name for name in others if name not in metrics or name in constant], typed)
     if "step" in roles:
         keys = names
     else:
@@ -60,7 +63,7 @@ def runs_of(sheet: Sheet, chosen: Mapping[str, str], *, typed: bool = True) -> l
         )
     groups = _groups(keys, len(sheet))
     runs = [table.run({role: str(column[rows[0]]) for role, column in keys.items()}, rows) for rows in groups]
-    return runs if long else unpivoted(runs, metrics, roles, sheet.origin)
+    return runs if long else unpivoted(runs, sheet, metrics, roles)
 
 
 def _groups(keys: Mapping[str, object], count: int) -> list[NDArray[np.int64]]:

@@ -13,7 +13,7 @@ from figures.files import read_json, wide_encoding
 from figures.sources.games.columns import names_games
 from figures.sources.header import fold, head_text, read_head
 from figures.sources.logs.columns import IDENTITY, KNOWN, SCORES, USUAL, folded_names, header_of, step_names
-from figures.sources.logs.merging import absorbed
+from figures.sources.logs.merging import SPLITS, absorbed
 from figures.sources.logs.rows import first_object, flattened, json_lines
 from figures.sources.logs.run import Run
 from figures.sources.logs.wide import folder_if_named, numeric_columns
@@ -25,7 +25,7 @@ SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet")
 # In a run's folder, files of these names are parts of that one run.
 _PART_NAMES = (
     "metrics", "scores", "progress", "log", "logs", "history", "evaluations", "eval", "evaluation", "train", "training",
-    "results", "curve", "data", "returns", "rewards",
+    "test", "val", "valid", "validation", "loss", "losses", "results", "curve", "data", "returns", "rewards",
 )  # fmt: skip
 
 
@@ -128,10 +128,9 @@ def read(path: Path, chosen: Mapping[str, str] | None = None) -> list[Run]:
         else [Run()]
     )
     stem = path.name.lower().partition(".")[0]
-    for run in runs:
-        if stem in ("train", "eval") and all(
-            (path.parent / path.name.replace(stem, other)).exists() for other in ("train", "eval")
-        ):
+    siblings = (path.with_name(other + path.name[len(stem) :]) for other in filter(SPLITS.fullmatch, _PART_NAMES))
+    if SPLITS.fullmatch(stem) and any(sibling != path and sibling.exists() for sibling in siblings):
+        for run in runs:
             run.curves = {f"{stem}/{metric}": curve for metric, curve in run.curves.items()}
     runs[0].findings += notes.findings
     return runs
