@@ -96,6 +96,8 @@ def test_runs_that_share_their_names_are_not_taken_for_restarts():
         ),
         (["Ours-v1/Ant-v4/seed0.csv", "ppo-v2/Ant-v4/seed0.csv"], [["Ours-v1", "Ant-v4", "0"], ["ppo-v2", "Ant-v4", "0"]]),
         (["Ant-v4/s4_seed0.csv", "Ant-v4/s5_seed0.csv"], [["s4", "Ant-v4", "0"], ["s5", "Ant-v4", "0"]]),
+        (["qa/bert-lr0.1/log.csv", "nli/bert-lr0.2/log.csv"], [["bert-lr0.1", "qa", ""], ["bert-lr0.2", "nli", ""]]),
+        (["a/lr0.1/log.csv", "b/lr0.2/log.csv"], [["a/lr0.1", "default", ""], ["b/lr0.2", "default", ""]]),
         (["a/0.1/seed0/log.csv", "b/0.2/seed0/log.csv"], [["a/0.1", "default", "0"], ["b/0.2", "default", "0"]]),
         (["ppo/seed0/train.csv", "ppo/seed0/test.csv", "ppo/seed0/losses.csv"], [["ppo", "default", "0"]]),
         (

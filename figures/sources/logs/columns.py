@@ -57,8 +57,9 @@ _SETTING = re.compile(
 KNOWN = frozenset({*SCORES, *(name for names in USUAL.values() for name in names)})
 
 
-def names_setting(name: str) -> bool:
-    return _SETTING.search(fold(name)) is not None
+def names_setting(name: str, *, alone: bool = False) -> bool:
+    """`actor_lr` ends in a setting's name; `lr` is one `alone`."""
+    return (_SETTING.fullmatch if alone else _SETTING.search)(fold(name)) is not None
 
 
 def names_outcome(name: str) -> bool:

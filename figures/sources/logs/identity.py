@@ -133,7 +133,11 @@ def _tasks_by_level(runs: Sequence[Run], guesses: list[Guess]) -> list[Guess]:
 
 def _is_never_a_task(folder: str) -> bool:
     setting = re.sub(r"[-_=]?\d[\d.e-]*$", "", folder)
-    return not setting or (setting != folder and names_setting(setting)) or SPLITS.fullmatch(folder) is not None
+    return (
+        not setting
+        or (setting != folder and names_setting(setting, alone=True))
+        or SPLITS.fullmatch(folder) is not None
+    )
 
 
 def _tasks_from_folders(runs: Sequence[Run], guesses: Sequence[Guess], words: list[list[str]]) -> None:
