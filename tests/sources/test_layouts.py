@@ -179,6 +179,7 @@ def test_ordinary_runs_raise_no_doubts(cli):
         ("lr", [(seed, 1 + seed // 2, step) for seed in range(4) for step in range(9)], ["ppo lr=1", "ppo lr=2"]),
         ("mode", [(0, ("train", "eval")[step % 2], step) for step in range(9)], ["ppo mode=eval", "ppo mode=train"]),
         ("lr", [(0, 3 - step // 3, step) for step in range(9)], ["ppo"]),
+        ("kl_coef", [(0, value, step) for step, value in enumerate([1, 1, 1, 2, 2, 4, 2, 1, 4, 2])], ["ppo"]),
         ("solved", [(0, step % 2, step) for step in range(9)], ["ppo"]),
         ("eval_episode", [(0, episode, step) for step in range(9) for episode in range(3)], ["ppo"]),
     ],

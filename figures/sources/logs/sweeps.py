@@ -68,12 +68,13 @@ class _Rows:
             return names_setting(column) and rows.groupby("group")["level"].nunique().max() > 1
         if self._runs_repeat and not rows.duplicated().any():
             return True
-        # Arms of a sweep cover the same steps. A schedule's values follow one another, and an outcome's alternate.
+        # A sweep's arms start together and overlap. A schedule's values follow one another, and an outcome's alternate.
         ends = rows.groupby(["run", "level"])["step"].agg(["min", "max"])
         spans, whole = (ends["max"] - ends["min"]).groupby("run"), ends.groupby("run")
-        overlap = spans.sum() - (whole["max"].max() - whole["min"].min())
+        length, delay = (whole[end].max() - whole["min"].min() for end in ("max", "min"))
+        side_by_side = (spans.sum() - length > spans.min() / 2).any() and (delay <= length / 4).all()
         in_blocks = changes == len(ends) - whole.ngroups
-        return bool((overlap > spans.min() / 2).any() and (in_blocks or _is_meant(column, values.categories)))
+        return bool(side_by_side and (in_blocks or _is_meant(column, values.categories)))
 
 
 def _is_meant(column: str, levels: Any) -> bool:
