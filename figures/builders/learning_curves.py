@@ -197,7 +197,9 @@ class LearningCurves(RunSelection, FigureBuilder):
         grid = canvas.panels(len(panels), narrowest=narrowest, sharex=self.share_x or one_axis)
         for axes in grid[: -canvas.columns] if one_axis else ():
             axes.tick_params(labelbottom=False)
-        cropped, (titles, shortened) = False, task_titles(tasks)
+        titles, shortened = task_titles(tasks)
+        references = self._references(tasks, metrics)
+        cropped = False
         singles = dict(list(result.extras["runs"].groupby("panel", observed=True))) if self.show_runs else {}
         first_of_metric: dict[str, Any] = {}
         for axes, (panel, rows) in zip(grid, panels.items(), strict=True):
@@ -207,7 +209,7 @@ class LearningCurves(RunSelection, FigureBuilder):
                     run["x"] / size, run["y"], color=canvas.look(method).color, alpha=0.3, linewidth=line_width(0.4)
                 )
             bands(canvas, axes, rows, x_unit=size, bars=self.bars)
-            for only, quantity, label, value in self._references(tasks, metrics):
+            for only, quantity, label, value in references:
                 if only in (None, task) and quantity == metric:
                     guide(canvas, axes, y=value, label=label)
             axes.set_title(plain(titles[task]))

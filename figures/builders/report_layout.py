@@ -67,10 +67,10 @@ def section_namer(sides: Sides) -> Callable[[Run], str]:
         parts = [method * (method != UNNAMED), run.task * (run.task != NO_TASK)]
         return "/".join(filter(None, parts)) or "all runs"
 
-    parts = _unlike_runs(sides)
+    unlike = _unlike_runs(sides)
 
     def named(run: Run, experiment: str) -> str:
-        method, task = ((getattr(run, role) if (experiment, role) in parts else "") for role in ("method", "task"))
+        method, task = ((getattr(run, role) if (experiment, role) in unlike else "") for role in ("method", "task"))
         return "/".join(filter(None, [method or experiment, task * (task != NO_TASK)]))
 
     return lambda run: named(run, experiment) if (experiment := _before_colon(run)) else name_of(run)

@@ -79,7 +79,7 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
         lines = [(run, line) for run in runs if (line := curve_line(run, names))]
         if not lines:
             raise FiguresError(f"{metric} has final scores and no steps. Use `aggregate`, or give the runs' curves.")
-        rule = ScoreRule.parse(self.score)
+        rule, lower = ScoreRule.parse(self.score), self.is_lower_better(names)
         # The runs' final values fix the shared tasks and the normalisation, which then hold at every budget.
         finals = [(run, float(y[max(0, int((x <= (self.at or np.inf)).sum()) - 1)])) for run, (x, y) in lines]
         scores = self.prepared(finals, metric, names, f"At each budget, a run's score is {rule.words(metric)}.")
@@ -100,9 +100,7 @@ class SampleEfficiency(ScoreBuilder, FigureBuilder):
                 for task in sorted(scores.tasks):
                     reached = [line for _, line in by_group[method, task] if line[0][-1] >= REACHED * budget]
                     ended += [run.name for run, line in by_group[method, task] if line[0][-1] < REACHED * budget]
-                    values = np.array(
-                        [rule(x, y, budget, lower_is_better=self.is_lower_better(names)) for x, y in reached]
-                    )
+                    values = np.array([rule(x, y, budget, lower_is_better=lower) for x, y in reached])
                     strata.append(scores.scale(task, values[np.isfinite(values)]))
                 if all(map(len, strata)):
                     early |= dict.fromkeys(ended)

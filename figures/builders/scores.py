@@ -107,4 +107,5 @@ class ScoreBuilder(Scoring, Builder):
         )
         scores = scores.on_shared_tasks() if shared else scores
         how = self.normalize if isinstance(self.normalize, str) else ""
-        return scores.normalised(how, self._reference()) if how or self._reference() is not None else scores
+        reference = self._reference()
+        return scores.normalised(how, reference) if how or reference is not None else scores

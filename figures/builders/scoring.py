@@ -80,7 +80,7 @@ class Scoring(RunSelection):
         from figures.builders.curve_estimates import curve_line
         from figures.sources.logs.audit import REACHED
 
-        rule = ScoreRule.parse(self.score)
+        rule, lower = ScoreRule.parse(self.score), self.is_lower_better(names)
         lines = [curve_line(run, names) for run in runs]
         budgets: dict[tuple[str, str], float] = {}
         for run, line in zip(runs, lines, strict=True):
@@ -101,7 +101,7 @@ class Scoring(RunSelection):
                     short.append(f"{run.name} (at {amount(line[0][-1])})")
                     if self.at is not None:
                         continue
-                value = rule(*line, budget, lower_is_better=self.is_lower_better(names))
+                value = rule(*line, budget, lower_is_better=lower)
             scored += [(run, value)] * math.isfinite(value)
             unscored += [run.name] * (not math.isfinite(value))
         if short and self.at is not None:

@@ -98,12 +98,12 @@ class TwoSided(Scoring, Builder):
         known = sorted({tag for run in runs for tag in run.all_tags})
         methods = list(dict.fromkeys(run.method for run in runs))
         named = {*self.control, *self.experiment}
-        if named <= set(methods) and not named & set(known):
+        if named & set(methods) and not named & set(known):
+            if strange := named - set(methods):
+                raise unknown("method", min(strange), methods)
             return {
                 side: [replace(run, method="") for run in runs if run.method in getattr(self, side)] for side in SIDES
             }
-        if named & set(methods) and not named & set(known):
-            raise unknown("method", min(named - set(methods)), methods)
         for side in SIDES:
             absent = [tag for tag in getattr(self, side) if tag not in known]
             if len(absent) == len(getattr(self, side)):

@@ -49,16 +49,18 @@ def wrapped(text: str, font: FontProperties, width: float, max_lines: int = _MAX
     """Break lines to fit `width` inches: at spaces and punctuation if possible, anywhere if not."""
     from matplotlib.cbook import is_math_text
 
-    if not text or "\n" in text or text_width(text if is_math_text(text) else text[:2000], font) <= width:
+    math = is_math_text(text)
+    measured = text if math else text[:2000]
+    if not text or "\n" in text or text_width(measured, font) <= width:
         return text
     lines = [""]
-    for piece in _pieces(text if is_math_text(text) else text[:2000], font, width, math=is_math_text(text)):
+    for piece in _pieces(measured, font, width, math=math):
         if lines[-1] and text_width((lines[-1] + piece).rstrip(), font) > width:
             lines.append("")
         lines[-1] += piece
     if len(lines) > max_lines:
         notify(f"The label {text[:60]!r}… is too long and is shortened. Give it a shorter one.", doubtful=False)
-        lines = [*lines[: max_lines - 1], "…" + lines[-1][0 if is_math_text(text) else 1 :]]
+        lines = [*lines[: max_lines - 1], "…" + lines[-1][0 if math else 1 :]]
     return "\n".join(line.rstrip() for line in lines)
 
 

@@ -88,6 +88,10 @@ def _one_game_a_row(sheet: Sheet, column: str, players: tuple[str, str], names: 
     return np.array([scores == 1, scores == 0.5, scores == 0], "float64")
 
 
+def _check_counts(sheet: Sheet, column: str, counts: Any) -> None:
+    sheet.refuse((counts < 0) | (counts > 1e12), column, "{} is not a count of games. Correct it.")
+
+
 def _repeats(sheet: Sheet, roles: Mapping[str, str], players: tuple[str, str]) -> Any:
     """How many games each row stands for, where a result has a count beside it."""
     column = roles["games"]
@@ -102,7 +106,7 @@ def _repeats(sheet: Sheet, roles: Mapping[str, str], players: tuple[str, str]) -
             f"{sheet.origin}: beside {column!r}, a score could be points or one game's result. "
             "Give wins, draws and losses, or call the column result."
         )
-    sheet.refuse((numbers < 0) | (numbers > 1e12), column, "{} is not a count of games. Correct it.")
+    _check_counts(sheet, column, numbers)
     notify(f"{sheet.origin}: each result counts as many times as {column!r} says.", doubtful=False)
     return numbers
 
@@ -112,9 +116,7 @@ def _counts(sheet: Sheet, roles: dict[str, str]) -> Any:
     for role in ("wins", "draws", "losses", "games"):
         if role in roles:
             counts[role] = sheet.numbers(roles[role], required=True, whole=True)
-            sheet.refuse(
-                (counts[role] < 0) | (counts[role] > 1e12), roles[role], "{} is not a count of games. Correct it."
-            )
+            _check_counts(sheet, roles[role], counts[role])
     if "games" not in counts and not counts.keys() >= {"wins", "losses"}:
         raise FiguresError(f"{sheet.origin}: wins alone do not give a score. Add a column of losses or of games.")
     if "games" in counts:
@@ -129,12 +131,12 @@ def _counts(sheet: Sheet, roles: dict[str, str]) -> Any:
 
 def _notice_unread_counts(sheet: Sheet, roles: Mapping[str, str], players: tuple[str, str], counts: Any) -> None:
     """Draws under a name that we do not know would otherwise become losses, or vanish."""
-    if roles.keys() >= {"wins", "draws", "losses"} or roles.keys() >= {"wins", "losses", "games"}:
+    if "draws" in roles or roles.keys() >= {"wins", "losses", "games"}:
         return
     room = counts[0 if "wins" not in roles else 2] if "games" in roles else 3 * counts.sum(axis=0)
     for name in (name for name in sheet.columns if name not in (*roles.values(), *players)):
         values = sheet.parse(name, whole=True)[0] if sheet.looks_numeric(name) else np.full(len(sheet), np.nan)
-        if "draws" not in roles and values.any() and ((values >= 0) & (values <= room) & (values % 1 == 0)).all():
+        if values.any() and ((values >= 0) & (values <= room) & (values % 1 == 0)).all():
             notify(f"{sheet.origin}: the column {name!r} is not read. If it counts draws, add --column draws={name}.")
 
 

@@ -58,6 +58,11 @@ def _fingerprint(curves: dict[str, Curve]) -> tuple[tuple[str, int, int], ...]:
         return tuple((m, len(v), zlib.crc32(v.tobytes())) for m, v in varied if len(np.unique(v[:1000])) > 2)
 
 
+def _is_telling(curves: dict[str, Curve]) -> bool:
+    """Accuracies on a small set can coincide by chance, so then the whole run must."""
+    return any(len(np.unique(curve.value[:1000])) >= 10 for curve in curves.values())
+
+
 def _group_findings(group: Sequence[Run], whole: bool) -> Iterator[tuple[Run, Finding]]:
     ends = (
         [{metric: curve.resolved().step.max() for metric, curve in run.curves.items()} for run in group]
@@ -97,9 +102,7 @@ def audit(runs: Sequence[Run], metrics: Collection[str] | None = None) -> list[t
     for run in runs:
         curves = {metric: curve for metric, curve in run.curves.items() if metrics is None or metric in metrics}
         found += [(run, finding) for finding in _own_findings(run, curves, metrics is None)]
-        # Accuracies on a small set can coincide by chance, so then the whole run must.
-        telling = any(len(np.unique(curve.value[:1000])) >= 10 for curve in curves.values())
-        fingerprint = _fingerprint(curves if telling else run.curves) if len(runs) > 1 else ()
+        fingerprint = _fingerprint(curves if metrics and _is_telling(curves) else run.curves) if len(runs) > 1 else ()
         if fingerprint and (original := originals.setdefault(fingerprint, run)) is not run:
             found.append((run, Finding("copy", f"has the same values as {original.name}")))
     return found + [one for group in groups_of(runs).values() for one in _group_findings(group, metrics is None)]

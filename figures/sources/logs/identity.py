@@ -142,13 +142,10 @@ def _is_never_a_task(folder: str) -> bool:
 
 def _tasks_from_folders(runs: Sequence[Run], guesses: Sequence[Guess], words: list[list[str]]) -> None:
     """With two levels of folders and no task in sight, one level is the task."""
-    if any(run.task or found.task for run, found in zip(runs, guesses, strict=True)) or not any(
-        run.metrics for run in runs
-    ):
+    if any(run.method or run.task or found.task for run, found in zip(runs, guesses, strict=True)):
         return
-    if any(
-        len(own) != 2 or any(map(_is_never_a_task, own)) for run, own in zip(runs, words, strict=True) if run.metrics
-    ) or any(run.method for run in runs):
+    levels = [own for run, own in zip(runs, words, strict=True) if run.metrics]
+    if not levels or any(len(own) != 2 or any(map(_is_never_a_task, own)) for own in levels):
         return
     votes = [sum(names_algorithm(own[level]) for own in words if len(own) == 2) for level in (0, 1)]
     task_level = int(votes[0] > votes[1])

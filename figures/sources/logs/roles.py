@@ -15,13 +15,18 @@ from figures.sources.sheet import Sheet
 _FEW_EPISODES = 100
 
 
+def step_columns(sheet: Sheet, roles: Mapping[str, str]) -> list[str]:
+    """The columns that are named like a step and play no other role, likeliest first."""
+    taken = {name for role, name in roles.items() if role != "step"}
+    found = (sheet.find(name) for name in step_names([fold(name) for name in sheet.columns]))
+    return [name for name in found if name and name not in taken]
+
+
 def roles_of(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     roles = sheet.roles(USUAL, chosen)
     if "step" in chosen and "step" in roles:
         return roles
-    others = {name for role, name in roles.items() if role != "step"}
-    found = (sheet.find(name) for name in step_names([fold(name) for name in sheet.columns]))
-    candidates = [name for name in found if name and name not in others]
+    candidates = step_columns(sheet, roles)
     if not candidates:
         return roles
     identity = [roles[role] for role in IDENTITY if role in roles]

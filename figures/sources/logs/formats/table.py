@@ -103,10 +103,10 @@ def _drop_garbled(path: Path, sheet: Sheet, chosen: Mapping[str, str], notes: Ru
     """In one run's own log, a rare row with text for a number, such as a repeated header, is damage to read past."""
     import numpy as np
 
-    from figures.sources.logs.roles import roles_of
+    from figures.sources.logs.roles import step_columns
 
-    roles = roles_of(sheet, chosen)
-    if "step" in roles and not roles.keys() & set(IDENTITY) and len(sheet) >= 10:
+    roles = sheet.roles(USUAL, chosen)
+    if ("step" in roles or step_columns(sheet, roles)) and not roles.keys() & set(IDENTITY) and len(sheet) >= 10:
         garbled = np.zeros(len(sheet), bool)
         for name in numeric_columns(sheet, sheet.columns):
             garbled |= sheet.parse(name)[1]
@@ -117,16 +117,13 @@ def _drop_garbled(path: Path, sheet: Sheet, chosen: Mapping[str, str], notes: Ru
 
 
 def read(path: Path, chosen: Mapping[str, str] | None = None) -> list[Run]:
+    from figures.sources.logs.roles import step_columns
     from figures.sources.logs.tabular import runs_of
 
     notes = Run()
     sheet = _open(path, chosen or {}, notes)
     _drop_garbled(path, sheet, chosen or {}, notes)
-    runs = (
-        runs_of(sheet, chosen or {})
-        if len(sheet) or not step_names([fold(name) for name in sheet.columns])
-        else [Run()]
-    )
+    runs = runs_of(sheet, chosen or {}) if len(sheet) or not step_columns(sheet, {}) else [Run()]
     stem = path.name.lower().partition(".")[0]
     siblings = (path.with_name(other + path.name[len(stem) :]) for other in filter(SPLITS.fullmatch, _PART_NAMES))
     if SPLITS.fullmatch(stem) and any(sibling != path and sibling.exists() for sibling in siblings):
