@@ -391,3 +391,12 @@ def test_a_launch_that_takes_up_the_steps_resumes_the_run():
     blocks = ("# started\n" + lines(f"{at} {start}.5" for at in range(start, start + 30)) for start in (0, 28))
     write("ppo.txt", "".join(blocks))
     assert curves("ppo.txt", "step", "value") == [[at, 0.5 if at < 28 else 28.5] for at in range(58)]
+
+
+def test_a_metric_is_offered_for_all_only_if_every_method_has_it():
+    write("runs/ppo/seed0.csv", "step,episode_reward_mean,score\n1,5,1\n2,7,2\n")
+    write("runs/a2c/seed0.csv", "step,score\n1,3\n2,4\n")
+    write("runs/dqn/seed0.csv", "step,return\n1,8\n2,9\n")
+    advice = said(figures.learning_curves("runs", metric="episode_reward_mean"))
+    assert "every run of a2c, dqn" in advice
+    assert "--metric 'score'" not in advice

@@ -8,11 +8,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from figures.errors import listing, notify
-from figures.runs import Run
+from figures.runs import Run, grouped
 from figures.sources.logs.averaged import describing_metrics, metric_of
-from figures.sources.logs.layout.infer_metric import is_a_return, likeliest_metric
+from figures.sources.logs.layout.infer_metric import candidates, is_a_return, likeliest_metric
 from figures.sources.logs.layout.model import Layout
-from figures.sources.logs.metrics import Quantities, default_metrics, named_metrics
+from figures.sources.logs.metrics import Quantities, all_metrics, default_metrics, named_metrics
 
 
 class Measured(NamedTuple):
@@ -110,14 +110,25 @@ def _notice_lacking(runs: Sequence[Run], having: Sequence[Run], metrics: Mapping
         text += f" That is every run on {listing(tasks, 5)}."
     shown = {run.method for run in having}
     if gone := [run for run in lacking if run.method not in shown]:
-        text += f" That is every run of {listing(dict.fromkeys(run.method for run in gone), 5)}."
-        other = likeliest_metric(gone[0].metrics)
-        if is_a_return(other) and any(other in run.metrics for run in having):
-            if {run.method for run in runs if other in run.metrics} >= shown:
-                text += f" Those methods and the rest have --metric {other!r}."
-        elif is_a_return(other) and len(metrics) == 1:
-            text += f" If {other} is the same quantity, --metric '{listing(metrics)}|{other}' takes both."
+        text += _about_lost_methods(gone, having, metrics)
     notify(text)
+
+
+def _about_lost_methods(gone: Sequence[Run], having: Sequence[Run], metrics: Mapping[str, Sequence[str]]) -> str:
+    methods = listing(dict.fromkeys(run.method for run in gone), 5)
+    if shared := _returns_of_every_method([*having, *gone]):
+        return f" That leaves out {methods}. --metric {shared[0]!r} compares every method."
+    text = f" That is every run of {methods}."
+    other = likeliest_metric(gone[0].metrics)
+    if is_a_return(other) and len(metrics) == 1 and all(other not in run.metrics for run in having):
+        text += f" If {other} is the same quantity, --metric '{listing(metrics)}|{other}' takes both."
+    return text
+
+
+def _returns_of_every_method(runs: Sequence[Run]) -> list[str]:
+    """On-policy trainers often log no evaluation, and so would be missing from the comparison."""
+    logged = [set(all_metrics(own)) for own in grouped(runs, lambda run: run.method).values()]
+    return candidates(runs, sorted(set.intersection(*logged)))
 
 
 def _pinned_unit(layout: Layout, names: set[str]) -> str:

@@ -118,7 +118,6 @@ def default_metrics(
     labels = {names: _label(runs, names) for names in set(names_by_task.values())}
     headlines = {task: Headline(labels[names], names) for task, names in sorted(names_by_task.items())}
     _notice_choice(headlines, logged)
-    _offer_a_shared_metric(usable, having, logged)
     return headlines
 
 
@@ -136,18 +135,6 @@ def _notice_choice(headlines: Mapping[str, Headline], logged: Sequence[str]) -> 
     (headline,) = tasks
     if len(logged) > len(headline.names):
         notify(f"Using the metric {headline.label}. Choose another with --metric.", doubtful=False)
-
-
-def _offer_a_shared_metric(runs: Sequence[Run], having: Sequence[Run], logged: Sequence[str]) -> None:
-    """On-policy trainers often log no evaluation, and so would be missing from the comparison."""
-    if not (lacking := sorted({run.method for run in runs} - {run.method for run in having})):
-        return
-    in_all = set(logged).intersection(*(run.metrics for run in runs))
-    if shared := candidates(runs, sorted(in_all)):
-        notify(
-            f"That metric leaves out {listing(lacking, 4)}. --metric {shared[0]!r} compares every method.",
-            doubtful=False,
-        )
 
 
 def require_one(metrics: Quantities) -> None:
