@@ -328,7 +328,10 @@ def _origin(placed: Sequence[Placed], layout: Layout, file: Path | None) -> str:
     if all(one.run.named for one in placed):
         return "collated tables"
     sources = [repr(layout.pattern)] if layout.pattern else []
-    patterns = Counter(for_the_user(one.family.pattern) for one in placed if one.family and _needs_its_path(one))
+    families = Counter(one.family for one in placed if _needs_its_path(one))
+    patterns: Counter[str] = Counter()
+    for family in filter(None, families):
+        patterns[for_the_user(family.pattern, family.metric)] += families[family]
     telling = [
         pattern
         for pattern, _ in patterns.most_common()

@@ -75,7 +75,7 @@ def _identity(one: Placed) -> tuple[object, ...]:
         return (id(one),)
     # Without a true seed, only the same ids, times and counters make the same run.
     launch = one.launch if one.is_only_counted else ""
-    name = "" if one.method_from == "path" else spelling_key(one.path_name)
+    name = "" if one.method_from == "path" or one.path_name == run.method else spelling_key(one.path_name)
     return run.method, run.task, typed_value(run.seed), one.path_seed, name, launch
 
 

@@ -111,5 +111,5 @@ def with_families(layout: Layout, trails: Sequence[Trail]) -> Layout:
 
 def pattern_option(trail: Trail, roles: Mapping[Token, Role]) -> str:
     """A --pattern to paste, under which these tokens have these roles."""
-    any_metric = {token: Role.ANY for token in trail.tokens if token.role is Role.METRIC}
-    return f"--pattern {shlex.quote(for_the_user(_pattern(trail, _Detail.SHAPE, any_metric | dict(roles))))}"
+    pattern = _pattern(trail, _Detail.SHAPE, roles)
+    return f"--pattern {shlex.quote(for_the_user(pattern, _family(trail, _Detail.SHAPE).metric))}"

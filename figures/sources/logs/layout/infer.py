@@ -14,7 +14,7 @@ from figures.sources.logs.layout.apply import root_name
 from figures.sources.logs.layout.families import pattern_option, with_families
 from figures.sources.logs.layout.gather import with_parts, without_repeats
 from figures.sources.logs.layout.infer_file_kinds import mark_file_kinds
-from figures.sources.logs.layout.infer_file_metrics import mark_file_metrics
+from figures.sources.logs.layout.infer_file_metrics import mark_file_metrics, mark_stated_metrics
 from figures.sources.logs.layout.infer_jumble import disjoint_methods_question, jumble_question
 from figures.sources.logs.layout.infer_lookalikes import lookalike_questions
 from figures.sources.logs.layout.infer_numbers import infer_numbers
@@ -155,6 +155,8 @@ def _with_paths(layout: Layout, placed: Sequence[Placed], context: Context) -> t
     questions = [] if layout.pattern or layout.task_key else _contradicted_tasks(trails)
     infer_names.mark_titles(trails)
     unsure = infer_numbers(trails)
+    if "{metric}" in layout.pattern:
+        mark_stated_metrics(trails)
     mark_file_metrics(trails, context.metrics)
     infer_names.mark_log_levels(trails)
     infer_names.mark_launch_folders(trails, layout.parts)

@@ -57,6 +57,15 @@ def mark_file_metrics(trails: Sequence[Trail], asked: Sequence[str]) -> None:
         trail.assign([token for word in metric for token in word.tokens], Role.METRIC, _REASON if metric else "")
 
 
+def mark_stated_metrics(trails: Sequence[Trail]) -> None:
+    """What `{metric}` took from a path is no part of a name."""
+    for trail in trails:
+        metric, *others = {name for run in trail.runs for name in run.metrics} or {""}
+        if metric and not others and (start := trail.address.rfind(metric)) >= 0:
+            own = [token for token in trail.tokens if start <= token.start and token.end <= start + len(metric)]
+            trail.assign(own, Role.METRIC)
+
+
 def _metrics_of_downloads(trails: Sequence[Trail]) -> WordsByTrail:
     """TensorBoard calls every tag `Value`. That name stands, unless words in the paths tell both tags and runs apart."""
     downloads = [trail for trail in trails if all(run.metrics == [DOWNLOADED_METRIC] for run in trail.runs)]

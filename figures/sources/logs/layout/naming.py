@@ -11,6 +11,7 @@ from figures.errors import FiguresError, listing, notify
 from figures.fields import NONE, Value, find_key, notice_spellings, settings_label, task_spelling_key, typed_value
 from figures.runs import BASE_METHOD, NO_TASK, ROLES, Run, grouped
 from figures.sources.logs.layout.episodes import average_into_the_first, is_a_matrix_line, share_their_steps
+from figures.sources.logs.layout.fitting import match_anywhere
 from figures.sources.logs.layout.gather import evaluation_part
 from figures.sources.logs.layout.model import (
     DOWNLOADED_METRIC,
@@ -21,7 +22,7 @@ from figures.sources.logs.layout.model import (
     Layout,
     Variants,
 )
-from figures.sources.logs.layout.patterns import LOOSE_FIELDS, Matcher, match_anywhere, path_name
+from figures.sources.logs.layout.patterns import LOOSE_FIELDS, Matcher, path_name
 from figures.sources.logs.layout.settings import spellings
 from figures.sources.logs.layout.tokens import without_extension
 
@@ -101,7 +102,8 @@ def _apply_pattern(placed: Sequence[Placed], pattern: str, base: str) -> None:
     if not any(matches):
         matches = match_anywhere(pattern, [one.address for one in placed], base)
     folders, _, file = pattern.rpartition("/")
-    if not any(matches) and "{" in folders and "{" not in file and without_extension(file) != file:
+    names_a_log = file == "*" or ("{" not in file and without_extension(file) != file)
+    if not any(matches) and "{" in folders and names_a_log:
         # A run that is a folder is named without its log's own name.
         matches = match_anywhere(folders, [one.run.name for one in placed], base)
     missed = [one.run.name or base for one, values in zip(placed, matches, strict=True) if values is None]

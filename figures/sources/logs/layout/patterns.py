@@ -8,15 +8,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from figures.errors import FiguresError, unknown
 from figures.runs import grouped
 from figures.sources.logs.layout.model import Family
-from figures.sources.logs.layout.tokens import HASH, TIME, WORDLESS, without_extension
-from figures.sources.logs.layout.vocabulary import CONTROL_TASK, GYM_ID, is_log_name
+from figures.sources.logs.layout.tokens import HASH, TIME, without_extension
+from figures.sources.logs.layout.vocabulary import CONTROL_TASK, GYM_ID
 
 MAX_FIELDS = 12
 # These may stand several times in one pattern, each time for another value.
 LOOSE_FIELDS = ("time", "id")
+USUAL_ID = rf"{HASH}|[A-Za-z]*\d[A-Za-z0-9]*"
 _PIECES = re.compile(r"(\{\{|\}\}|\{[^{}]*\}|\*+)")
 _ESCAPES = {"{{": "{", "}}": "}", "{*}": "*"}
 _ANY_NAME = "[^/]+?"
+_NAME = r"\{(?:method\d*|task)\}"
+_UNNAMED = r"(?:\{time\}|\{id\}|(?<!\{)\*)"
+_UNNAMED_STRETCH = re.compile(rf"{_UNNAMED}(?:[-_ ]+{_UNNAMED})*")
 
 
 def escaped(text: str) -> str:
@@ -67,42 +71,25 @@ def captured(match: re.Match[str]) -> dict[str, str]:
     return values
 
 
-def for_the_user(pattern: str) -> str:
-    """A layout's pattern as one would type it after --pattern."""
-    plain = re.sub(r"\{(?:time|id)\}", "*", without_extension(pattern)).replace("{run}", "{seed}")
-    return re.sub(r"\*(?:[-_ ]+\*)+", "*", plain)
+def has_own_text(pattern: str) -> bool:
+    return bool(_PIECES.sub("", pattern).replace("/", ""))
 
 
-def match_anywhere(pattern: str, names: Sequence[str], base: str) -> list[dict[str, str] | None]:
-    """The fields of each name. The pattern is laid at one depth for all runs: the first at which it fits one whole."""
-    regex = checked_pattern(pattern, {"time": TIME})
-    above = [level for level in base.split("/") if level not in ("", ".", "..")]
-    paths = [[*above, *filter(None, name.split("/"))] for name in names]
-    deepest = max(map(len, paths))
-    shared = [depth for depth in range(len(above), deepest) if len({tuple(path[:depth]) for path in paths}) == 1]
-    whole_fits = [(depth, True) for depth in [*shared, *reversed(range(len(above)))]]
-    partial_fits = [(depth, False) for depth in range(len(above), deepest)]
-    for depth, whole in whole_fits + partial_fits:
-        if any(_fit(regex, path[depth:], whole=whole) for path in paths):
-            # Literal text anchors a pattern, so it may also be looked for at other depths.
-            anchored = bool(_PIECES.sub("", pattern).replace("/", ""))
-            depths = [depth, *range(deepest)] if anchored else [depth]
-            return [next(filter(None, (_fit(regex, path[at:]) for at in depths)), None) for path in paths]
-    return [None] * len(names)
+def for_the_user(pattern: str, metric: str) -> str:
+    """A layout's pattern as one would type it after --pattern, so that it fits the files of other metrics too."""
+    plain = without_extension(pattern).replace("{run}", "{seed}")
+    if metric:
+        plain = re.sub(rf"(?<![A-Za-z{{]){re.escape(metric)}(?![A-Za-z}}])(?=[^/]*$)", "{metric}", plain, count=1)
+        plain = re.sub(r"/[^/{]*\{metric\}[^/{]*$", "/*", plain)
+    return _UNNAMED_STRETCH.sub(_as_a_wildcard, plain)
 
 
-def _fit(regex: re.Pattern[str], levels: list[str], *, whole: bool = False) -> dict[str, str] | None:
-    """A `whole` fit leaves over only a logger's own folders, and a seed that the pattern does not ask for."""
-    for end in range(len(levels), 0, -1):
-        text = "/".join(levels[:end])
-        if match := regex.fullmatch(without_extension(text)) or regex.fullmatch(text):
-            return captured(match)
-        last = without_extension(levels[end - 1])
-        spare_seed = "seed" not in regex.groupindex and WORDLESS.fullmatch(last)
-        by_a_logger = re.fullmatch(rf"[A-Za-z0-9]+_1|{HASH}", last) or (is_log_name(last) and not last[-1].isdigit())
-        if whole and not spare_seed and not by_a_logger:
-            break
-    return None
+def _as_a_wildcard(stretch: re.Match[str]) -> str:
+    """A `*` takes all that it can, so beside a name it would take that name's words too."""
+    before, after = stretch.string[: stretch.start()], stretch.string[stretch.end() :]
+    if re.search(rf"{_NAME}[-_ ]*$", before) or re.match(rf"[-_ ]*{_NAME}", after):
+        return stretch[0].replace("*", "{id}")
+    return "*"
 
 
 class Matcher:
@@ -113,9 +100,9 @@ class Matcher:
         self._by_depth = grouped(
             (family for family in families if _has_fields(family.pattern)), lambda family: family.pattern.count("/")
         )
-        usual = {"time": TIME, "id": rf"{HASH}|[A-Za-z]*\d[A-Za-z0-9]*", "seed": r"\d+", "run": r"\d+"}
-        known_task = "|".join([*_alternatives(tasks), GYM_ID, CONTROL_TASK])
-        known_method = "|".join(_alternatives(methods)) or _ANY_NAME
+        usual = {"time": TIME, "id": USUAL_ID, "seed": r"\d+", "run": r"\d+"}
+        known_task = "|".join(filter(None, [any_of(tasks), GYM_ID, CONTROL_TASK]))
+        known_method = any_of(methods) or _ANY_NAME
         self._attempts = [usual | {"task": known_task}, usual | {"method": known_method}, usual, {"time": TIME}]
         self._compiled: dict[tuple[str, int], re.Pattern[str]] = {}
 
@@ -136,8 +123,9 @@ def _has_fields(pattern: str) -> bool:
     return any(piece not in _ESCAPES for piece in _PIECES.findall(pattern))
 
 
-def _alternatives(names: Iterable[str]) -> list[str]:
-    return [re.escape(name) for name in sorted(names, key=lambda name: (-len(name), name))]
+def any_of(names: Iterable[str]) -> str:
+    """A regular expression that tries the longest first."""
+    return "|".join(map(re.escape, sorted(names, key=lambda name: (-len(name), name))))
 
 
 def path_name(pattern: str, values: Mapping[str, str]) -> str:
