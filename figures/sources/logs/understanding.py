@@ -215,7 +215,7 @@ def _needs_final_results(pieces: Pieces, wanted: Sequence[str]) -> bool:
 
 def _lack(pieces: Pieces, wanted: Sequence[str]) -> bool:
     logged = all_metrics(pieces.runs)
-    return all(absent_from(name, logged) for name in wanted)
+    return any(absent_from(name, logged) for name in wanted)
 
 
 def _hold_another_algorithm(pieces: Pieces) -> bool:
