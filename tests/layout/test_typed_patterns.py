@@ -83,5 +83,6 @@ def test_a_run_stays_one_where_the_pattern_fits_only_some_of_its_files():
     for method in ("ppo", "sac"):
         write(f"runs/{method}_seed1/scores.txt", f"1\n5\n{len(method)}\n")
         write(f"runs/{method}_seed1/progress.csv", "step,loss\n1,2\n2,1\n3,0.5\n")
-    table = figures.load_runs("runs", metric=["scores", "loss"], pattern="{method}_seed{seed}/*")
-    assert table["run"].nunique() == 2
+    output = figures.learning_curves("runs", metric=["scores", "loss"], pattern="{method}_seed{seed}/*")
+    assert set(output.estimates["n"]) == {1}
+    assert output.estimates.groupby("series")["panel"].nunique().to_dict() == {"ppo": 2, "sac": 2}

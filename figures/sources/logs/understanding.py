@@ -335,7 +335,7 @@ def _origin(placed: Sequence[Placed], layout: Layout, file: Path | None) -> str:
     telling = [
         pattern
         for pattern, _ in patterns.most_common()
-        if "{" in pattern.replace("{{", "") and pattern != layout.pattern
+        if "{" in pattern.replace("{{", "").replace("{metric}", "") and pattern != layout.pattern
     ]
     if telling:
         sources.append(repr(telling[0]) + (f" and {counted(len(telling) - 1, 'other pattern')}" if telling[1:] else ""))

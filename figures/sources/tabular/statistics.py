@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-MEAN_WORDS = frozenset({"mean", "avg", "average"})
+MEAN_WORDS = frozenset({"mean", "avg", "average", "means", "avgs", "averages"})
 STATISTICS = MEAN_WORDS | {"std", "sd", "sem", "var", "median", "min", "max", "count", "size", "sum"}
 _SPELLINGS = {
-    "std": "standard_deviation std_deviation std_dev st_dev stddev stdev std sd",
-    "sem": "standard_error_of_the_mean standard_error std_error std_err stderror stderr sterr sem ste se",
+    "std": "standard_deviation std_deviation std_dev st_dev stddev stddevs stdev stdevs std stds sd",
+    "sem": "standard_error_of_the_mean standard_error std_error std_err stderror stderr stderrs sterr sem sems ste se",
     "ci": "ci_95 95_ci ci95 ci",
 }
 

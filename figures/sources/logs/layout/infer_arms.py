@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -222,14 +222,17 @@ def infer_arms(sheet: Sheet, roles: Mapping[str, str], names: Mapping[str, Any],
 
 
 def _beside_settings(sheet: Sheet, settings: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """A table of configurations has its settings first. Among usual ones, a column whose values recur is another."""
-    leading = list(takewhile(lambda name: not vocabulary.names_outcome(name), sheet.columns))
-    usual = [name for name in leading if name in settings and vocabulary.is_setting_column(name)]
-    if len(usual) < 2 or len(leading) == len(sheet.columns):
+    """A table of configurations has its settings first or last. Among usual ones, a column whose values recur is another."""
+    usual = [name for name in settings if vocabulary.is_setting_column(name)]
+    results = [at for at, name in enumerate(sheet.columns) if vocabulary.names_outcome(name)]
+    if not results:
         return []
-    others = [
-        name for name in leading if name in columns and name not in settings and not vocabulary.is_algorithm(name)
-    ]
+    leading = list(sheet.columns[: results[0]])
+    trailing = list(dropwhile(lambda name: name not in usual, sheet.columns[results[-1] + 1 :]))
+    if sum(name in usual for name in leading) < 2:
+        leading = []
+    beside = [*leading, *trailing] if len(usual) > 1 else []
+    others = [name for name in beside if name in columns and name not in settings and not vocabulary.is_algorithm(name)]
     return [name for name in others if 2 * sheet.frame[name].nunique() <= len(sheet)]
 
 

@@ -32,6 +32,8 @@ WordsByTrail = dict[Trail, list[Word]]
 _RISING = 0.98  # of the steps, since a resumed run goes back
 _RISING_IF_DOUBLED = 0.45  # of the steps, where each is logged twice
 _ROUNDS = ("episode", "episodes", "epoch", "epochs", "iteration", "iterations")
+_HORIZONTAL = ("x", "xs")
+_AXES = (*_HORIZONTAL, "y", "ys")
 _REASON = "the file does not name its numbers, and these words say what they are"
 
 
@@ -85,6 +87,7 @@ def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
         _spare_names(words, found)
         _spare_lone_words(words, found)
         _take_splits(words, found)
+        _take_axes(words, found)
         recur = all(folders_with[_file_name(trail)] > 1 for trail in own)
         names_are_spare = folders_say_all or _is_in_an_algorithms_seed(own[0])
         if recur and (_hold_one_run(words, found) or (names_are_spare and _name_no_rivals(words))):
@@ -198,6 +201,20 @@ def _take_splits(words: WordsByTrail, found: WordsByTrail) -> None:
         found |= {trail: splits[trail] for trail in bare}
 
 
+def _take_axes(words: WordsByTrail, found: WordsByTrail) -> None:
+    """`x_run0` holds the steps of `y_run0`, if it counts up. Beside them, `sd_y` is a further metric."""
+    axes = {trail: [word for word in own if word.text.lower() in _AXES] for trail, own in words.items()}
+    marked = [trail for trail in words if len(axes[trail]) == 1]
+    pairs = grouped(marked, lambda trail: _rest(words[trail], axes[trail]))
+    horizontal = [trail for trail in marked if axes[trail][0].text.lower() in _HORIZONTAL]
+    curves = [curve for trail in horizontal for run in trail.runs for curve in run.curves.values()]
+    if not curves or len(horizontal) == len(marked) or any(rising_share(curve) < _RISING for curve in curves):
+        return
+    for own in pairs.values():
+        is_paired = any(trail in horizontal for trail in own)
+        found |= {trail: axes[trail] if is_paired else in_the_file_name(trail, words[trail]) for trail in own}
+
+
 def _texts(words: Sequence[Word]) -> tuple[str, ...]:
     return tuple(word.text for word in words)
 
@@ -271,7 +288,9 @@ def step_metric(runs: Sequence[Run]) -> str:
     indexed = [run for run in runs if run.step_name == INDEX and len(run.curves) > 1]
     names = indexed[0].curves if len(indexed) == len(runs) > 0 else ()
     for name in sorted(names, key=_ROUNDS.__contains__):
-        is_named_so = counts_steps(name) or any(map(counts_steps, words_of(name))) or name in _ROUNDS
+        is_named_so = (
+            counts_steps(name) or any(map(counts_steps, words_of(name))) or name.lower() in (*_ROUNDS, *_HORIZONTAL)
+        )
         if is_named_so and all(_counts_the_others(run, name) for run in indexed):
             return name
     return ""

@@ -137,7 +137,7 @@ def candidates(runs: Sequence[Run], names: Sequence[str], is_fit: Callable[[str]
 def _without_bounds(names: Sequence[str]) -> list[str]:
     """Beside `value`, `upper` and `std` only describe it."""
     central = [name for name in names if not _words(name) <= SIDE_ISSUES]
-    return central if central in (["value"], ["mean"]) else list(names)
+    return central if central in (["value"], ["mean"], ["means"]) else list(names)
 
 
 def have_equal_values(curve: Curve, other: Curve) -> bool:

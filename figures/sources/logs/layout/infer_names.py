@@ -129,7 +129,7 @@ def infer_names(trails: Sequence[Trail], root: str) -> None:
     drop_other_names_of_tasks(voters)
     drop_suites(trails)
     drop_levels_named_after_the_task(trails)
-    _drop_shared_storage_words(voters)
+    _drop_shared_log_words(voters)
     # A table at the top that states its methods has no levels to share.
     named = [trail for trail in voters if trail.levels() or not trail.stated_methods] or voters
     shared = set.intersection(*(set(trail.level_names().values()) for trail in named))
@@ -191,14 +191,13 @@ def _drop_words_of_ids(trails: Sequence[Trail], voters: Sequence[Trail]) -> None
                 trail.assign(phrase, Role.FIXED)
 
 
-def _drop_shared_storage_words(trails: Sequence[Trail]) -> None:
+def _drop_shared_log_words(trails: Sequence[Trail]) -> None:
     """`ppo_results` beside `dqn_results`. Logs with steps keep such words, since manifests know them by those names."""
     if any(run.step_name != INDEX for trail in trails for run in trail.runs):
         return
     words = [words_in(trail) for trail in trails]
     for end in (-1, 0):
-        ends = {own[end].text if len(own) > 1 else "" for own in words}
-        if len(ends) == 1 and is_storage_word(ends.pop()):
+        while len(ends := {own[end].text if len(own) > 1 else "" for own in words}) == 1 and is_log_word(ends.pop()):
             for trail, own in zip(trails, words, strict=True):
                 trail.assign(own.pop(end).tokens, Role.FIXED)
 

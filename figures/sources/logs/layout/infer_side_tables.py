@@ -29,7 +29,7 @@ from figures.sources.logs.layout.vocabulary import (
     words_of,
 )
 from figures.sources.logs.metrics import fitting
-from figures.sources.tabular.statistics import MEAN_WORDS, Words, name_words, subject_of
+from figures.sources.tabular.statistics import MEAN_WORDS, Words, as_spread, name_words, subject_of
 
 _HOLDS_MEANS = "it holds the means of runs that are here too"
 _TELLING_ROWS = 3  # fewer can equal other runs' means by chance
@@ -144,22 +144,29 @@ def infer_aggregates(placed: Sequence[Placed]) -> list[Skip]:
 
 
 def infer_mean_curves(placed: Sequence[Placed]) -> list[Skip]:
-    """A table's curves that have no seed, and hold the means of the seeds of their method and task."""
+    """Curves that have no seed, and hold the means of the seeds of their method and task, or those means' spreads."""
     skips = []
     for group in grouped(placed, lambda one: (one.run.method, one.run.task)).values():
         seeds = [one.run for one in group if one.run.seed and one.run.curves]
         seedless = [one.run for one in group if not one.run.seed and one.run.curves]
-        if len(seeds) > 1 and len(seedless) == 1 and _holds_a_mean(seedless[0], seeds):
-            skips.append(Skip(seedless[0].name, _HOLDS_MEANS))
+        means = [run for run in seedless if not all(as_spread(name_words(name)) for name in run.curves)]
+        if len(seeds) > 1 and len(means) == 1 and _holds_a_mean(means[0], seeds):
+            skips += [Skip(run.name, _HOLDS_MEANS) for run in seedless]
     return skips
 
 
 def _holds_a_mean(run: Run, seeds: Sequence[Run]) -> bool:
     import numpy as np
 
-    own = [curve.value for name, curve in run.curves.items() if is_a_score(name) or name in MEAN_WORDS]
-    for metric in filter(is_a_score, set.intersection(*(set(seed.curves) for seed in seeds))):
-        values = [seed.curves[metric].value for seed in seeds]
+    means = {name for name in run.curves if not MEAN_WORDS.isdisjoint(name_words(name))}
+    own = [curve.value for name, curve in run.curves.items() if is_a_score(name) or name in means]
+    subjects = {subject_of(name_words(name)) for name in means}
+    for metric, logged in grouped(
+        (pair for seed in seeds for pair in seed.curves.items()), lambda pair: pair[0]
+    ).items():
+        if len(logged) < 2 or not (is_a_score(metric) or subject_of(name_words(metric)) in subjects):
+            continue
+        values = [curve.value for _, curve in logged]
         if len(set(map(len, values))) > 1 or len(np.unique(mean := np.mean(values, axis=0))) < _TELLING_ROWS:
             continue
         if any(len(one) == len(mean) and np.allclose(one, mean, rtol=1e-4, atol=1e-6) for one in own):

@@ -52,6 +52,7 @@ class VariantFinder:
             words = {name: set(words_of(name)) for name in in_conflict}
             roots = [name for name in in_conflict if any(words[name] < other for other in words.values())]
             plain |= set(roots) if len(roots) == 1 else set()
+            plain |= {name for name in in_conflict if spelling_key(name) == spelling_key(method)}
         plain -= {"", method}
         self.names |= {one.label_with(method, one.path_name): method for one in members if one.path_name in plain}
         return Variants(
@@ -72,6 +73,8 @@ class VariantFinder:
         # With no settings to compare, names that each hold several runs and differ in words are no ids.
         unconfigured = not any(self.settings(one) for one in pool)
         words = {re.sub(r"\d+", "", name) for name in by_name}
+        if unconfigured and not seeds and len(words) > 1 and all(map(_path_extends_its_method, pool)):
+            return True
         return unconfigured and len(words) == len(by_name) and all(len(own) > 1 for own in by_name.values())
 
     def by_settings(self, method: str, members: Sequence[Placed]) -> Variants | None:
@@ -166,6 +169,11 @@ class VariantFinder:
         while arms(chosen) < arms(keys):
             chosen.append(max(keys, key=lambda key: (arms([*chosen, key]), names_setting(key))))
         return [key for key in keys if key in chosen]
+
+
+def _path_extends_its_method(one: Placed) -> bool:
+    """As `sac_reduced.csv` does, whose header says only SAC."""
+    return one.method_from == "column" and spelling_key(one.path_name).startswith(spelling_key(one.run.method))
 
 
 def _has_seed(one: Placed) -> bool:

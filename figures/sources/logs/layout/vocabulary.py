@@ -447,7 +447,7 @@ RETURN_WORDS = _set("return returns reward rewards rew rews rwd ret rets score s
 SUCCESS_WORDS = _set("success won win accuracy acc performance")
 EVALUATION_WORDS = _set("eval evaluation test testing")
 SIDE_ISSUES = _set(
-    "std stddev min max var best len length loss shaded sem model head scale norm normed ci median count hist "
+    "std stds stddev min max var best len length loss shaded sem model head scale norm normed ci median count hist "
     "lower upper lo up hi lcb lcbs ucb ucbs"
 )
 LOSS_WORDS = _set("loss losses error mse rmse mae perplexity ppl regret wer")
