@@ -4,7 +4,7 @@ import numpy as np
 
 import figures
 from tests.support.loaded import identities
-from tests.support.paths import write
+from tests.support.paths import write, write_logs
 
 
 def column(values):
@@ -53,3 +53,64 @@ def test_settings_after_the_results_keep_their_rows_apart():
     lines = (f"{run},{lr},{gamma},{run + 10},{batch},{reach}" for run, (lr, gamma, batch, reach) in enumerate(rows))
     write("ppo.csv", column(["run,lr,gamma,mean_reward,batch_size,clip_range", *lines]))
     assert len({method for method, _, _ in identities("ppo.csv")}) == 4
+
+
+def test_names_that_differ_only_in_their_tasks_are_one_method():
+    write_logs(*(f"{task}_summaries/{seed}" for task in ("cartpole_masked", "minigrid", "poc") for seed in range(2)))
+    found = identities("runs")
+    assert {task for _, task, _ in found} == {"cartpole_masked", "minigrid", "poc"}
+    assert len({method for method, _, _ in found}) == 1
+
+
+def test_a_shared_algorithm_names_the_one_method_of_several_games():
+    write_logs(*(f"{task}_dqn_result" for task in ("blackjack", "leduc_holdem", "gomoku")))
+    assert {task for method, task, _ in identities("runs") if "dqn" in method} == {
+        "blackjack",
+        "leduc_holdem",
+        "gomoku",
+    }
+
+
+def test_two_names_with_one_known_task_stay_methods():
+    write_logs("cartpole_masked", "cartpole_wide", "pong_wide")
+    assert {task for _, task, _ in identities("runs")} == {"cartpole", "pong"}
+
+
+def test_a_unix_time_that_is_glued_to_a_number_is_no_part_of_a_name():
+    write_logs(*(f"{method}-n=2162300{at}829.99637{at}" for method in ("AC", "PG") for at in range(3)))
+    assert {method for method, _, _ in identities("runs")} == {"AC-n=2", "PG-n=2"}
+
+
+def save_columns(path, *scales):
+    np.save(write(path, ""), np.outer(np.sqrt(np.arange(40.0)) + 0.5, scales))
+
+
+def test_files_of_one_shape_all_hold_quantities_if_many_plainly_do():
+    for seed, last in enumerate([50, 2, 60, 3]):
+        save_columns(f"runs/mlp_{seed}.npy", 1, 1.2 + seed, last)
+    assert identities("runs") == [["mlp", "default", str(seed)] for seed in range(4)]
+    assert last_points(figures.learning_curves("runs", metric="column 3"), "n") == {"mlp": [4]}
+
+
+def test_one_failed_seed_does_not_make_its_file_hold_quantities():
+    for width in (2, 4, 8, 16, 32):
+        save_columns(f"runs/depth_{width}.npy", 1, 1.3, 0.01 if width == 2 else 2 + 1 / width)
+    assert {count for (count,) in last_points(figures.learning_curves("runs"), "n").values()} == {3}
+
+
+def test_a_wide_table_that_was_saved_twice_counts_once():
+    table = "episode,Sarsa,Q-Learning\n" + column(f"{at},{at * at},{at**3}" for at in range(8))
+    write("runs/out.csv", table)
+    write("runs/for_the_plots.csv", table)
+    assert last_points(figures.learning_curves("runs"), "y", "n") == {"Sarsa": [49, 1], "Q-Learning": [343, 1]}
+
+
+def test_an_evaluation_on_other_seeds_is_not_averaged_with_training():
+    write(
+        "runs/training_rewards.csv",
+        "agent,seed,timestep,reward\n" + column(f"dqn,52,{100 * at},{at}" for at in range(30)),
+    )
+    episodes = (f"dqn,{seed},{episode},{50 + episode % 2}" for seed in (53, 54) for episode in range(1, 13))
+    write("runs/eval_results.csv", "agent,seed,episode,reward\n" + column(episodes))
+    assert last_points(figures.learning_curves("runs", metric="reward"), "y", "n") == {"dqn": [29, 1]}
+    assert last_points(figures.learning_curves("runs", metric="eval_results/reward"), "y", "n") == {"dqn": [50, 2]}

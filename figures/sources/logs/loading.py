@@ -15,6 +15,7 @@ from figures.io.locations import is_remote
 from figures.io.parallel import read_once
 from figures.runs import Run, grouped
 from figures.sources.hosted.mirror import fetched
+from figures.sources.logs.alike_files import read_alike
 from figures.sources.logs.averaged import forget_row_numbers
 from figures.sources.logs.find import Passed, Unit, find, possible_logs
 from figures.sources.logs.formats import formats_of
@@ -103,6 +104,7 @@ def read_pieces(
     _join_subfolders(runs)
     containers = {str(run.config[PARENT_KEY]) for run in runs.values() if PARENT_KEY in run.config}
     kept = [run for name, run in runs.items() if run.metrics or posixpath.basename(name) not in containers]
+    kept = read_alike(kept)
     kept += _new_in_collated(collated, kept)
     tables = [table for outcome in outcomes for table in outcome.tables]
     files = sum(len(paths) for unit in units for paths in unit.files.values())

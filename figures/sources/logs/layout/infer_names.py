@@ -25,6 +25,7 @@ from figures.sources.logs.layout.slots import last_words_in, words_in
 from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token, tokenise
 from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
+    algorithms_in,
     is_algorithm,
     is_log_name,
     is_log_word,
@@ -208,7 +209,8 @@ def _drop_shared_levels(trail: Trail, shared: set[str]) -> None:
     # A path needs a name, and numbers alone say little, so they keep the word above them.
     if (not own and not trail.stated_methods) or "".join(names[level] for level in own).isdigit():
         above = [level for level in names if not own or level < own[0]]
-        own += above[-1:]
+        with_an_algorithm = [level for level in above if not own and algorithms_in(names[level])]
+        own += (with_an_algorithm or above)[-1:]
     for level in names.keys() - own:
         trail.assign_level(level, Role.FIXED)
 

@@ -51,7 +51,7 @@ def fill_in_tasks(trails: Sequence[Trail]) -> list[Question]:
     methods = Counter(_around_task(trail) for trail in models)
     for shape in shapes_of([trail for trail in trails if not trail.has_task]):
         span = shape.find(lambda text: squeezed(text) in spellings, _LONGEST_TASK)
-        span = span or _at_level(shape, levels) or _between(shape, methods)
+        span = span or _between(shape, methods) or _at_level(shape, levels)
         if span:
             mark_tasks({shape: span}, "other paths have their task in this place")
     _mark_other_names(trails, levels, methods)

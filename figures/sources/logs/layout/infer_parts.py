@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from figures.runs import Run, grouped
+from figures.sources.logs.layout.gather import evaluation_part
 from figures.sources.logs.layout.infer_file_metrics import is_unnamed
 from figures.sources.logs.layout.model import Part
 from figures.sources.logs.layout.patterns import escaped
@@ -225,11 +226,27 @@ def _is_plain(relative: str) -> bool:
     return "/" not in stem and stem.isalpha()
 
 
+def _evaluates_other_seeds(folder: _Folder, claim: _Claim) -> bool:
+    """As `eval_results.csv` may beside `training.csv`. Under one metric's name, their seeds would be averaged."""
+    parent, name = posixpath.split(claim.place)
+    if not evaluation_part(name) or SPLITS.fullmatch(without_extension(name)):
+        return False
+    evaluated = folder.places[claim.place]
+    seeds, metrics = {run.seed for run in evaluated}, set(evaluated[0].metrics)
+    siblings = (other for other in folder.children[parent] if is_log_name(without_extension(other)))
+    trained = (folder.places.get(posixpath.join(parent, other)) for other in siblings if not evaluation_part(other))
+    return any(
+        own and seeds.isdisjoint(run.seed for run in own) and not metrics.isdisjoint(own[0].metrics) for own in trained
+    )
+
+
 def _prefix(folder: _Folder, claims: Sequence[_Claim]) -> str:
     """A folder called `eval` prefixes its metrics. So does `eval.csv`, where `train.csv` stands beside it."""
     *folders, last = claims[0].relative.split("/")
     stem = without_extension(last)
     if _is_a_seeded_evaluation(last):
+        return stem
+    if any(_evaluates_other_seeds(folder, claim) for claim in claims):
         return stem
     splits = [name for name in (*folders, last) if SPLITS.fullmatch(name)]
     if splits or not SPLITS.fullmatch(stem):

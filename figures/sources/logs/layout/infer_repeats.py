@@ -75,14 +75,15 @@ def infer_joins(runs: Sequence[Run]) -> list[Join]:
 
 def infer_copies(runs: Sequence[Run]) -> list[Join]:
     """Once runs are named: those of one method and task that have the same numbers, and no seed to tell them apart."""
-    seedless = (run for run in runs if not run.seed and run.name == run.place)
+    seedless = (run for run in runs if not run.seed and run.curves)
     joins = []
     for pool in grouped(seedless, lambda run: (run.method, run.task)).values():
         if len(pool) == 1:
             continue  # spare it a fingerprint
         for marks, twins in grouped(pool, lambda run: tuple(_fingerprints(run))).items():
             original, *others = sorted(twins, key=_claim_to_the_name)
-            alike = (run for run in others if marks and run.config == original.config)
+            elsewhere = (run for run in others if marks and run.place != original.place)
+            alike = (run for run in elsewhere if (run.config, run.fields) == (original.config, original.fields))
             joins += [_as_a_repeat(run, original) for run in alike if not _are_two_metrics(run, original)]
     return joins
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from figures.errors import listing
 from figures.runs import grouped
@@ -28,6 +28,9 @@ _WELL_FILLED, _HARDLY_FILLED = 0.5, 0.25  # of the grid of tasks by methods
 def infer_tasks(trails: Sequence[Trail], *, may_stop: bool) -> list[Question]:
     lacking = [trail for trail in trails if not trail.has_task]
     shapes = [shape for shape in shapes_of(lacking) if shape.runs_by_method]
+    if len(lacking) == len(trails) and (spans := _only_tasks(shapes)):
+        mark_tasks(spans, "the names differ in nothing else, and several hold a known task")
+        return fill_in_tasks(trails)
     # One stray log that states its task does not end the search for the others'.
     known = _known_tasks(shapes) if 2 * len(lacking) > len(trails) else {}
     mark_tasks(known, "these are known tasks, or are spelled like them")
@@ -68,6 +71,27 @@ def _known_tasks(shapes: Sequence[Shape]) -> dict[Shape, Span]:
         if _covers(spans, shapes, 0.5) and len(stems) >= fewest:
             return _with_whole_levels(spans)
     return _one_known_task(shapes)
+
+
+def _only_tasks(shapes: Sequence[Shape]) -> dict[Shape, Span]:
+    """`cartpole_masked`, `minigrid` and `poc` are one method's tasks, since no known task among them has two names."""
+    if len(shapes) < 2 or any(len(shape.phrases) != 1 or any(shape.runs_by_method) for shape in shapes):
+        return {}
+    head = _shared_words([shape.keys for shape in shapes])
+    tail = _shared_words([shape.keys[head:][::-1] for shape in shapes])
+    spans = {shape: span for shape in shapes if (span := shape.trimmed((head, len(shape.words) - tail)))}
+    words = [shape.words[at].text for shape, span in spans.items() for at in range(*span)]
+    if len(spans) < len(shapes) or any(algorithms_in(word) or vocabulary.names_variant(word) for word in words):
+        return {}
+    found = ((shape, shape.find(vocabulary.names_task_or_family, _LONGEST_KNOWN_TASK)) for shape in shapes)
+    known = [squeezed(shape.text(span)) for shape, span in found if span]
+    has_settings = any(is_a_setting(shape.text(span)) for shape, span in spans.items())
+    return spans if len(set(known)) == len(known) >= max(2, len(shapes) / 2) and not has_settings else {}
+
+
+def _shared_words(names: Sequence[Sequence[str]]) -> int:
+    """How many all begin with."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))))
 
 
 def _one_known_task(shapes: Sequence[Shape]) -> dict[Shape, Span]:

@@ -95,7 +95,7 @@ def seedless_question(placed: Sequence[Placed]) -> list[Question]:
     """Tables name their methods, but only their paths could say whether the files are repeats or settings."""
     for pool in grouped(placed, lambda one: (one.run.method, one.run.task)).values():
         if all(one.method_from == "column" and not one.run.seed and not one.has_stamp for one in pool):
-            names = list(dict.fromkeys(one.path_name for one in pool))
+            names = list({one.path_name: one.path_name or one.run.name for one in pool}.values())
             if len(names) > 1:
                 text = f"{listing(names, 2)} are averaged as repeats of {pool[0].run.method}, although none has a seed."
                 return [Question(text, ("Say what differs in their paths with --pattern, as {seed} or a setting",))]

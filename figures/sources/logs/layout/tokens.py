@@ -28,12 +28,15 @@ _DATE = (
 )
 _CLOCK = r"[0-2]\d[-_:.h]?[0-5]\d(?:[-_:.m]?[0-5]\ds?(?:[._-]\d{6}|\.\d{3})?)?(?:[-_ ]?[AP]M)?"
 _CTIME = rf"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[-_ ]{_MONTH}[-_ ]{{1,2}}\d\d?[-_ ]{_CLOCK}[-_ ]20\d\d"
-TIME = (
+_TIMES = (
     rf"(?<!\d)(?:{_CTIME}|20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?|(?:{_DATE})(?:[-_T ,]+{_CLOCK})?|"
     r"(?<!\.)\d\d(?:[-_.]\d\d){4,5}|\d{4,6}[-_][0-2]\d[0-5]\d[0-5]\d|"
     r"1\d{9}(?:\d{3})?(?:\.\d+)?|(?<![^/])(?:\d\d-\d\d-\d\d(?![^/])|[0-2]\d[0-5]\d[0-5]\d(?=_))|"
-    r"(?<!\.)(?:0\d-[0-3]\d|1[0-2]-0\d)(?:-\d\d)?(?![.]\d))(?!\d)"
+    r"(?<!\.)(?:0\d-[0-3]\d|1[0-2]-0\d)(?:-\d\d)?(?![.]\d))(?!\d)|"
+    # What `time.time()` gives is plain even where it is glued to another number, such as a task's version.
+    r"1[4-9]\d{8}\.\d{4,7}(?!\d)"
 )
+TIME = f"(?:{_TIMES})"
 HASH = (
     r"(?<![A-Za-z0-9])(?:(?:offline-)?run-\d{8}_\d{6}-[^/]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|"
     r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d[A-Za-z0-9](?:\w{5}|\w{7})(?![^/])|"  # older versions of Ray
@@ -93,6 +96,10 @@ def seed_in(name: str) -> int | None:
     """The one seed that a name spells out. `seed0-4` is several."""
     found = _NAMED_SEED.search(name)
     return int(found["number"]) if found and not re.match(r"(?:[-_,]|to)\d{1,2}(?!\d)", name[found.end() :]) else None
+
+
+def ends_like_a_seed(stem: str) -> bool:
+    return re.search(r"(?i)(?:[-_]|seed)\d{1,2}$", stem) is not None
 
 
 def up_to_the_seed(name: str) -> str:

@@ -395,8 +395,10 @@ _TASKS = _set(
     "humanoidstandup invertedpendulum inverteddoublependulum pusher reacher swimmer walker walker2d crafter bigfish "
     "bossfight caveflyer chaser climber coinrun dodgeball fruitbot heist jumper leaper maze miner ninja plunder starpilot "
     "doorkey fourrooms multiroom keycorridor redbluedoors gotoredball dynamicobstacles lavagap lavacrossing "
-    "corridor mmm mmm2 mnist cifar10 cifar100 imagenet lunar lander bipedal"
+    "corridor mmm mmm2 mnist cifar10 cifar100 imagenet lunar lander bipedal "
+    "doudizhu mahjong uno leducholdem limitholdem nolimitholdem ginrummy tictactoe connect4 connectfour flappybird"
 )
+_TASK_FAMILIES = _set("minigrid gridworld highway sokoban snake tetris")
 # A version at the end, as in a Gym id, or armies, as in a StarCraft map.
 ARMIES = re.compile(r"\d+[a-z]\d+[a-z](\d+[a-z])?|\d+[a-z]\w*_vs_\w+")
 _TASK_SHAPE = re.compile(rf"[A-Z][A-Za-z]*[vV]\d|{ARMIES.pattern}")
@@ -412,6 +414,11 @@ def names_task(name: str) -> bool:
     if re.sub(r"noframeskip|deterministic|v\d+$", "", squeezed(name)) in _known_tasks():
         return True
     return re.fullmatch(f"{GYM_ID}|{CONTROL_TASK}", name) is not None and not algorithms_in(name)
+
+
+def names_task_or_family(name: str) -> bool:
+    """`minigrid` stands for a task where nothing says which of its tasks is meant."""
+    return names_task(name) or squeezed(name) in _TASK_FAMILIES
 
 
 def names_difficulty(word: str) -> bool:

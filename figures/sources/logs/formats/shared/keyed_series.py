@@ -16,12 +16,11 @@ from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.infer_metric import is_a_return
 from figures.sources.logs.layout.infer_series import Keys, Meaning, are_scores_by_task, meanings_of
 from figures.sources.logs.layout.model import INDEX, UNNAMED_METRIC
-from figures.sources.logs.layout.tokens import seed_in
+from figures.sources.logs.layout.tokens import ends_like_a_seed, seed_in
 from figures.sources.logs.layout.trends import are_unordered
 from figures.sources.tabular.header import fold
 
 _AVERAGE = re.compile(r"mean|avg|average|std|curve", re.IGNORECASE)
-_NUMBERED_FILE = re.compile(r"(?:[-_]|seed)\d{1,2}$", re.IGNORECASE)  # one seed's
 _NUMBERING = frozenset({"id", "ids", "idx", "index", "indices", "list", "number", "numbers"})  # as in `episode_ids`
 _FEWEST_EPISODES = 3  # two columns are likelier two quantities
 MAX_SERIES = 100_000
@@ -52,7 +51,7 @@ def runs_of_series(
         except FiguresError as error:
             refused.append(f"{'/'.join(own)}: {error}" if own else str(error))
             continue
-        if reading.could_be_quantities and _NUMBERED_FILE.search(path.stem):
+        if reading.could_be_quantities and ends_like_a_seed(path.stem):
             reading = reading.as_quantities()
         elif _holds_episodes(path, leaves[own], reading):
             notify("In a file that names one seed, a matrix's columns are averaged as episodes.", doubtful=False)
