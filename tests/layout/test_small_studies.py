@@ -114,3 +114,38 @@ def test_an_evaluation_on_other_seeds_is_not_averaged_with_training():
     write("runs/eval_results.csv", "agent,seed,episode,reward\n" + column(episodes))
     assert last_points(figures.learning_curves("runs", metric="reward"), "y", "n") == {"dqn": [29, 1]}
     assert last_points(figures.learning_curves("runs", metric="eval_results/reward"), "y", "n") == {"dqn": [50, 2]}
+
+
+def test_a_seed_in_brackets_is_a_seed():
+    write_logs(*(f"[{seed}]_{method}" for method in ("reinforce", "actorcritic") for seed in (42, 777, 295366)))
+    assert {method for method, _, _ in identities("runs")} == {"reinforce", "actorcritic"}
+    assert {seed for _, _, seed in identities("runs")} == {"42", "777", "295366"}
+
+
+def test_the_ending_of_a_downloaded_folder_is_no_part_of_a_name():
+    write_logs("dqn-20260307T231643Z-3-001", "ddqn-20260307T233627Z-001")
+    assert {method for method, _, _ in identities("runs")} == {"dqn", "ddqn"}
+
+
+def test_numbered_files_of_steps_are_repeats_beside_numbered_files_of_rewards():
+    for seed in (1, 2, 3):
+        write(f"runs/mine_reward_{seed}.txt", column([1, 5, seed]))
+        write(f"runs/mine_steps_{seed}.txt", column([9, 4, 10 * seed]))
+    assert last_points(figures.learning_curves("runs", metric="steps"), "y", "n") == {"mine": [20, 3]}
+
+
+def test_named_rows_of_means_and_spreads_are_methods():
+    write("scores.json", '{"Watkins(0, 3)": {"mean": 0.7, "std": 0.1}, "Monte(0, 3)": {"mean": 0.5, "std": 0.2}}')
+    assert {method for method, _, _ in identities("scores.json")} == {"Watkins(0, 3)", "Monte(0, 3)"}
+
+
+def test_a_cumulative_budget_is_the_step():
+    rows = (f"{100 * at},{name},{at + seed},{seed}" for name in ("Grid", "SMAC") for seed in (0, 2) for at in (1, 2, 3))
+    write("dqn.csv", column(["cum_budget,optimizer,performance,seed", *rows]))
+    assert list(last_points(figures.learning_curves("dqn.csv"), "x", "y", "n").values()) == [[300, 4, 2]] * 2
+
+
+def test_printed_lines_are_read_where_other_runs_have_a_table_of_that_name():
+    write("runs/early/results.txt", "episode,reward\n1,5\n2,6\n3,7\n")
+    write("runs/late/results.txt", column(f"episode {at} took 3s, reward = {at * at}" for at in range(1, 13)))
+    assert last_points(figures.learning_curves("runs"), "y") == {"early": [7], "late": [144]}

@@ -563,6 +563,13 @@ def test_sb3_appends_a_count_to_a_seed(seeds, launches):
     assert identities("runs") == sorted([m, "default", str(seed)] for m in ("ppo_clip", "rppo") for seed in seeds)
 
 
+def test_the_count_of_launches_after_a_seed_is_no_part_of_a_name():
+    for method in ("dqn", "ppo"):
+        points = [(step, [value("time/fps", 9), value("rollout/ep_rew_mean", step)]) for step in (1, 2)]
+        write_events(f"runs/{method}_seed10_1/events.out.tfevents.1.host", points)
+    assert identities("runs") == [["dqn", "default", "10"], ["ppo", "default", "10"]]
+
+
 def test_the_q_of_q_learning_is_no_metric():
     for name in ("Q-learning", "Random"):
         write(f"runs/{name}.txt", "1.5\n0.5\n2.5\n")

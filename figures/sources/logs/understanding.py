@@ -202,7 +202,7 @@ def _needs_plain_files(pieces: Pieces, wanted: Sequence[str]) -> bool:
         return False
     if wanted:
         return _lack(pieces, wanted)
-    if _hold_another_algorithm(pieces):
+    if _hold_another_algorithm(pieces) or _stand_for_other_runs(pieces):
         return True
     only_general = all(format.is_general for run in pieces.runs for format in formats_of(run))
     returns = (curve for run in pieces.runs for name, curve in run.curves.items() if is_a_return(name))
@@ -226,6 +226,15 @@ def _hold_another_algorithm(pieces: Pieces) -> bool:
     offered = {name for path in results for name in algorithms_in(path.stem) | algorithms_in(str(path.parent)) - above}
     logged = {name for run in pieces.runs for name in algorithms_in(f"{run.name} {run.method}")}
     return bool(logged) and not offered <= logged
+
+
+def _stand_for_other_runs(pieces: Pieces) -> bool:
+    """As printed lines in `b/results.txt` do, where `a/results.txt` is a table and `b` has no other log."""
+    logs = set(map(pieces.path_of, pieces.runs))
+    kinds = {(path.parent.parent, path.name) for path in logs}
+    homes = logs | {path.parent for path in logs}
+    plain = (one.path for one in pieces.passed if one.reason == MIGHT_BE_A_LOG)
+    return any((path.parent.parent, path.name) in kinds and path.parent not in homes for path in plain)
 
 
 def _is_an_algorithms_output(path: Path) -> bool:

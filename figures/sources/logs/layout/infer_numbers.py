@@ -27,6 +27,7 @@ from figures.sources.logs.layout.vocabulary import (
     is_algorithm,
     is_experiment_noun,
     is_log_word,
+    names_metric,
     takes_whole_numbers,
 )
 
@@ -97,7 +98,7 @@ def _mark_launch_counts(numbers: Sequence[Number]) -> None:
         before, _ = number.neighbours
         ends_the_path = number.token.end == len(number.trail.address)
         is_from_sb3 = number.trail.runs[0].source == "tensorboard" and "time/fps" in number.trail.runs[0].metrics
-        follows_a_number = before is not None and before.role is Role.NUMBER
+        follows_a_number = before is not None and before.role in (Role.NUMBER, Role.SEED)
         return ends_the_path and is_from_sb3 and follows_a_number
 
     appended = list(filter(is_appended, numbers))
@@ -169,6 +170,7 @@ class _Judge:
     def __init__(self, trails: Sequence[Trail]) -> None:
         self.unsure: list[Trail] = []
         self.plain_names = {_words(trail) for trail in trails}
+        self.with_numbered_metrics: set[tuple[str, ...]] = set()  # as `ppo` is, of `ppo_reward_1`
         self.above_repeats = set(_numbers_above_repeats(trails))
         # For each folder, how many names say `seed` or `run` before their number.
         self.spelled_out = Counter(_folder_of(trail, seed) for trail in trails if (seed := trail.first(Role.SEED)))
@@ -185,6 +187,8 @@ class _Judge:
             if verdict:
                 slot.peers.accepted |= slot.values
                 slot.peers.accepted_labels.add(slot.first.label)
+                if names_metric(slot.first.label):
+                    self.with_numbered_metrics.add(_beside_its_label(slot.first))
         for slot, verdict in verdicts.items():
             verdict = verdict or self._like_its_peers(slot)
             if verdict:
@@ -350,6 +354,8 @@ class _Judge:
             return None  # `dh4` is no repeat for standing beside `PR0` to `PR9`
         # After `bandit_noise`, a long count from 0 that `bandit` has too is no amount of noise.
         counts_alike = slot.values >= set(range(_FEW_REPEATS))
+        # Nor is the number of `ppo_steps_1` an amount, beside `ppo_reward_1`.
+        counts_alike |= names_metric(number.label) and _beside_its_label(number) in self.with_numbered_metrics
         if (slot.is_a_setting and not counts_alike) or not slot.values <= slot.peers.accepted or not is_telling:
             return None
         if number.seeds:
@@ -382,6 +388,11 @@ def _is_unbroken(values: Collection[int]) -> bool:
 
 def _words(trail: Trail, without: Token | None = None) -> tuple[str, ...]:
     return tuple(token.text.casefold() for token in trail.tokens if token.role in NAME_ROLES and token is not without)
+
+
+def _beside_its_label(number: Number) -> tuple[str, ...]:
+    others = (token for token in number.trail.tokens if token not in (number.token, number.word))
+    return tuple(token.text.casefold() for token in others if token.role is Role.WORD)
 
 
 def _folder_of(trail: Trail, token: Token) -> tuple[str, ...]:

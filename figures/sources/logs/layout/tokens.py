@@ -28,8 +28,9 @@ _DATE = (
 )
 _CLOCK = r"[0-2]\d[-_:.h]?[0-5]\d(?:[-_:.m]?[0-5]\ds?(?:[._-]\d{6}|\.\d{3})?)?(?:[-_ ]?[AP]M)?"
 _CTIME = rf"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[-_ ]{_MONTH}[-_ ]{{1,2}}\d\d?[-_ ]{_CLOCK}[-_ ]20\d\d"
+_DOWNLOADED = r"20\d{6}T\d{6}Z(?:(?:-\d)?-\d{3})?"  # Google Drive adds the archive's number to the time
 _TIMES = (
-    rf"(?<!\d)(?:{_CTIME}|20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?|(?:{_DATE})(?:[-_T ,]+{_CLOCK})?|"
+    rf"(?<!\d)(?:{_CTIME}|{_DOWNLOADED}|20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?|(?:{_DATE})(?:[-_T ,]+{_CLOCK})?|"
     r"(?<!\.)\d\d(?:[-_.]\d\d){4,5}|\d{4,6}[-_][0-2]\d[0-5]\d[0-5]\d|"
     r"1\d{9}(?:\d{3})?(?:\.\d+)?|(?<![^/])(?:\d\d-\d\d-\d\d(?![^/])|[0-2]\d[0-5]\d[0-5]\d(?=_))|"
     r"(?<!\.)(?:0\d-[0-3]\d|1[0-2]-0\d)(?:-\d\d)?(?![.]\d))(?!\d)|"
@@ -57,6 +58,7 @@ _WORD = re.compile(r"[^-_ .,={}\0]+(?:(?<=\d)(?:\.\d|e-\d)[^-_ .,={}\0]*|(?<=\de
 _NUMBERED_WORD = re.compile(r"(\D+|(?i:a[23]c|d3qn))(\d+)")
 _PRINTED_AROUND = "()[]'\""  # a task that was printed from a tuple or a list, as `('Ant-v2',)`
 _LONGEST_NUMBER = 20  # digits in a 64-bit seed
+_BRACKETED_NUMBER = re.compile(r"\[[0-9]{1,20}\]|\([0-9]{1,20}\)")  # a printed list of one seed, or a second download
 _UNMISTAKABLE = 6  # letters
 
 
@@ -187,6 +189,10 @@ class _Level:
         numbered = _NUMBERED_WORD.fullmatch(word[0])
         if not word[0].strip(_PRINTED_AROUND):
             self.take(word.span(), Role.FIXED)
+        elif _BRACKETED_NUMBER.fullmatch(word[0]):
+            self.take((word.start(), word.start() + 1), Role.FIXED)
+            self.take((word.start() + 1, word.end() - 1), Role.NUMBER)
+            self.take((word.end() - 1, word.end()), Role.FIXED)
         elif word[0].isascii() and word[0].isdigit() and len(word[0]) <= _LONGEST_NUMBER:
             self.take(word.span(), Role.NUMBER)
         elif numbered and numbered[2].isascii() and len(numbered[2]) <= _LONGEST_NUMBER and not is_algorithm(word[0]):

@@ -41,7 +41,7 @@ _ROUNDS = "iteration iter itr epoch update episode episodes gen x"
 # Such as TotalEnvSteps, TimestepsSoFar and train/steps, but not max_steps or episode_steps.
 _OTHER_STEPS = re.compile(
     r"(?:(?:total|original|number_of|num|env|environment|global|train|trainer|training|actor|agent|cumulative|cum|time|misc|diagnostics|expl|exploration|eval)_?){0,4}"
-    r"(?:steps?|frames|interacts|interactions)(?:_?(?:so_?far|total|sampled|count))?"
+    r"(?:steps?|frames|interacts|interactions)(?:_?(?:so_?far|total|sampled|count))?|cum(?:ulative)?_budget"
 )
 # These count progress only where nothing above does, and only if they behave like a step.
 ROUND_NUMBERS = ("generation", "round", "ep", "episode_number")  # unlike the rest, these name no setting or result
@@ -257,7 +257,7 @@ def is_incidental(key: str) -> bool:
 SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNORECASE)
 _STORAGE = _set(
     "tb tblog tblogs tensorboard summary summaries events log logs csv monitor monitors wandb mlruns sacred scalars "
-    "runs raw metrics progress history results result curve curves data stats output outputs plot plots report"
+    "runs raw metrics progress history results result curve curves data stats output outputs plot plots report file"
 )
 _QUANTITIES = _set("score scores evaluations loss losses return returns reward rewards episode episodes length lengths")
 _RAW_FOLDERS = _set("trajectories trajectory trajs traces demos demonstrations")
@@ -285,7 +285,7 @@ _ALGORITHM = re.compile(
     r"redq|reinforce|sac|sarsa|td[37]|tdmpc2?|tqc|trpo|vpg|ppg|qmix|qtran|vdn|coma|iql|cql|bcq|awac|"
     r"acer|acktr|airl|ars|crossq|dagger|gail|her|(?:ma)?cpo|mbpo|mopo|"
     r"(?:kl[-_]?|lin)?ucb1?|(?:e|eps|epsilon)[-_]?greedy|thompson(?:[-_]?sampling)?|"
-    r"actor[-_]?critic|q[-_]?learning|dyna[-_]?q|baseline|ours|random)(?![a-z])",
+    r"model[-_]?(?:based|free)|actor[-_]?critic|q[-_]?learning|dyna[-_]?q|baseline|ours|random)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -396,7 +396,7 @@ _TASKS = _set(
     "bossfight caveflyer chaser climber coinrun dodgeball fruitbot heist jumper leaper maze miner ninja plunder starpilot "
     "doorkey fourrooms multiroom keycorridor redbluedoors gotoredball dynamicobstacles lavagap lavacrossing "
     "corridor mmm mmm2 mnist cifar10 cifar100 imagenet lunar lander bipedal "
-    "doudizhu mahjong uno leducholdem limitholdem nolimitholdem ginrummy tictactoe connect4 connectfour flappybird"
+    "cliff doudizhu mahjong uno leducholdem limitholdem nolimitholdem ginrummy tictactoe connect4 connectfour flappybird"
 )
 _TASK_FAMILIES = _set("minigrid gridworld highway sokoban snake tetris")
 # A version at the end, as in a Gym id, or armies, as in a StarCraft map.
