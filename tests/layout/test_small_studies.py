@@ -1,5 +1,7 @@
 """Shapes that small projects' own scripts leave. The numbers are synthetic."""
 
+import json
+
 import numpy as np
 
 import figures
@@ -149,3 +151,93 @@ def test_printed_lines_are_read_where_other_runs_have_a_table_of_that_name():
     write("runs/early/results.txt", "episode,reward\n1,5\n2,6\n3,7\n")
     write("runs/late/results.txt", column(f"episode {at} took 3s, reward = {at * at}" for at in range(1, 13)))
     assert last_points(figures.learning_curves("runs"), "y") == {"early": [7], "late": [144]}
+
+
+def write_download(path, last):
+    write(path, f"Wall time,Step,Value\n1700000000,10,1\n1700000001,20,{last}\n")
+
+
+def test_folders_that_are_named_after_metrics_are_metrics():
+    for metric, scale in (("accum_reward", 1), ("accum_reward_20_avg", 2), ("step_count", 3)):
+        for depth in range(3):
+            write_download(f"runs/{metric}/DK8_T{depth}.csv", scale * (depth + 2))
+    drawn = last_points(figures.learning_curves("runs", metric="step_count"), "y", "n")
+    assert drawn == {"DK8_T0": [6, 1], "DK8_T1": [9, 1], "DK8_T2": [12, 1]}
+
+
+def test_folders_that_all_name_a_reward_may_be_methods():
+    for name in ("dense_reward", "sparse_reward"):
+        for seed in range(2):
+            write_download(f"runs/{name}/seed{seed}.csv", len(name) + seed)
+    assert len({method for method, _, _ in identities("runs")}) == 2
+
+
+def test_plotly_traces_take_their_metrics_from_their_folders():
+    for metric, scale in (("train_ep_return", 1), ("train_ep_cars_waiting", 10)):
+        for method, lead in (("a2c", 0), ("ddqn", 4)):
+            for seed in range(2):
+                trace = {"x": [500, 1000, 1500], "y": [0, 0.5, scale * (lead + 2 * seed)], "name": metric}
+                write(f"runs/{metric}/{method}_seed_{seed}_{metric}.json", json.dumps([trace]))
+    assert len(identities("runs")) == 4
+    assert last_points(figures.learning_curves("runs"), "y", "n") == {"a2c": [1, 2], "ddqn": [5, 2]}
+
+
+def test_a_row_of_numbers_in_a_name_is_all_settings():
+    write_logs(
+        *(f"Results_{depth}_{lr}_0.05_{ratio}" for depth in (1, 2, 3) for lr in (0.001, 1e-06) for ratio in (10, 100))
+    )
+    found = identities("runs")
+    assert len({method for method, _, _ in found}) == 12
+    assert {(task, seed) for _, task, seed in found} == {("default", "")}
+
+
+def test_each_configurations_count_of_episodes_is_no_step():
+    write(
+        "dqn.csv",
+        "Config,Learning Rate,Gamma,Mean Reward,Episodes\nplain,0.1,0.9,5,2924\nfast,0.5,0.9,7,2907\nslow,0.1,0.8,6,3050\n",
+    )
+    drawn = figures.final_scores("dqn.csv").estimates
+    assert dict(zip(drawn["series"], drawn["y"], strict=True)) == {
+        "Config=plain": 5,
+        "Config=fast": 7,
+        "Config=slow": 6,
+    }
+
+
+def test_a_table_that_pools_the_runs_beside_it_is_passed_over():
+    pooled = ["step,return,method,beta,seed"]
+    for method in ("dqn", "rnd"):
+        for seed in range(2):
+            rows = [f"{step},{step * (seed + len(method)) // 10}" for step in (0, 10, 20)]
+            write(f"runs/{method}_seed{seed}/evaluations.csv", column(["step,return", *rows]))
+            write(f"runs/{method}_seed{seed}/config.json", json.dumps({"method": method, "seed": seed}))
+            pooled += [f"{row},{method},0.1,{seed}" for row in rows]
+    write("runs/aggregate/evaluations_all.csv", column(pooled))
+    assert last_points(figures.learning_curves("runs"), "y", "n") == {"dqn": [7, 2], "rnd": [7, 2]}
+
+
+def test_seeded_arrays_are_read_beside_the_folders_of_other_methods():
+    for case in (1, 2):
+        for seed in range(2):
+            write(f"runs/case{case}/BaselinePPO_case{case}_Seed{seed}/progress.csv", "step,reward\n1,2\n2,3\n")
+            save(f"runs/case{case}/CustomPPO_Case{case}_Seed{seed}.npz", reward=[1, 5, seed])
+    expected = {(method, f"case{case}") for method in ("BaselinePPO", "CustomPPO") for case in (1, 2)}
+    assert {(method, task) for method, task, _ in identities("runs")} == expected
+
+
+def test_an_extension_that_numpy_has_doubled_is_no_part_of_a_name():
+    for method in ("ppo", "gail"):
+        save(f"runs/{method}.np.npz", timestamps=[0, 100, 200], rewards=[1, 2, len(method)])
+    assert last_points(figures.learning_curves("runs"), "x", "y") == {"ppo": [200, 3], "gail": [200, 4]}
+
+
+def test_a_count_of_files_with_gaps_is_no_name_where_the_files_state_their_seeds():
+    for count, seed in zip((0, 1, 2, 5, 6), (42, 93096, 74646, 28902, 39257), strict=True):
+        write(f"runs/model_{count}.csv", f"step,seed,reward\n1,{seed},2\n2,{seed},{count}\n")
+    assert {method for method, _, _ in identities("runs")} == {"model"}
+
+
+def test_a_mean_over_environments_is_no_setting():
+    runs = [{"mean_over_envs": score, "return": [1, 2, score]} for score in (3.5, 4.5)]
+    write("ppo.json", json.dumps({"runs": runs}))
+    assert last_points(figures.learning_curves("ppo.json"), "y", "n") == {"ppo": [4, 2]}

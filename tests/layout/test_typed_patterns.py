@@ -35,7 +35,10 @@ def test_the_shown_pattern_gives_the_same_runs_when_it_is_typed(cli, names):
     assert identities("runs", pattern=shown_pattern(cli)) == identities("runs")
 
 
-@pytest.mark.parametrize("name", ["{method}_{metric}_{seed}", "{metric}_{method}_{seed}", "{method}_{seed}/{metric}"])
+@pytest.mark.parametrize(
+    "name",
+    ["{method}_{metric}_{seed}", "{metric}_{method}_{seed}", "{method}_{seed}/{metric}", "{metric}/{method}_{seed}"],
+)
 def test_the_shown_pattern_keeps_a_runs_files_together(cli, name):
     for method in ("ppo", "ppo_big"):
         for seed in range(2):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,22 +11,21 @@ from typing import Any
 from figures.errors import FiguresError, collecting, counted, listing, notify, span
 from figures.runs import BASE_METHOD, SETTINGS, Run, RunSet, grouped
 from figures.sources.logs.axes import recounted
-from figures.sources.logs.find import MIGHT_BE_A_LOG, NO_FORMAT, NO_STEP, ONLY_FINAL, RAW_DATA, Passed
-from figures.sources.logs.formats import formats_of
+from figures.sources.logs.find import Passed
 from figures.sources.logs.layout.apply import apply
 from figures.sources.logs.layout.infer import Context, infer
 from figures.sources.logs.layout.infer_file_metrics import step_metric
-from figures.sources.logs.layout.infer_metric import headline_metrics, is_a_return, step_unit
+from figures.sources.logs.layout.infer_metric import headline_metrics, step_unit
 from figures.sources.logs.layout.model import LAYOUT_FILE, Layout, Question
 from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.patterns import for_the_user
 from figures.sources.logs.layout.storage import read_layout
-from figures.sources.logs.layout.tokens import seed_in, up_to_the_seed
-from figures.sources.logs.layout.vocabulary import IDENTITY, algorithms_in, is_algorithm, is_log_word
+from figures.sources.logs.layout.vocabulary import IDENTITY
 from figures.sources.logs.loading import Pieces, files_of, load, require_numbers
-from figures.sources.logs.metrics import EVERY_TASK, absent_from, all_metrics, fitting
+from figures.sources.logs.metrics import EVERY_TASK, fitting
 from figures.sources.logs.roots import common_folder, roots_of
 from figures.sources.logs.side_fields import join_fields, name_by_fields
+from figures.sources.logs.unread_files import needs_final_results, needs_plain_files, notice_unread_files
 from figures.sources.logs.wanted import Wanted
 from figures.sources.tabular.header import fold
 
@@ -148,10 +146,10 @@ def _understood(
     sources: Sequence[Any], request: Request, layout: Layout, wanted: Wanted | None, *, required: bool
 ) -> Logs:
     pieces = load(sources, layout.columns, wanted)
-    if not layout.paths and _needs_plain_files(pieces, request.metrics):
+    if not layout.paths and needs_plain_files(pieces, request.metrics):
         layout = replace(layout, plain_files=True)
         pieces = load(sources, layout.columns, wanted)
-    if not layout.paths and _needs_final_results(pieces, request.metrics):
+    if not layout.paths and needs_final_results(pieces, request.metrics):
         layout = replace(layout, final_results=True)
         pieces = load(sources, layout.columns, wanted)
     if isinstance(request.fields, Path):
@@ -196,92 +194,6 @@ def _named(pieces: Pieces, sources: Sequence[Any], request: Request, layout: Lay
     return logs
 
 
-def _needs_plain_files(pieces: Pieces, wanted: Sequence[str]) -> bool:
-    """Whether the certain logs lack what a figure needs, so that the files which only might be logs must be."""
-    if all(one.reason != MIGHT_BE_A_LOG for one in pieces.passed):
-        return False
-    if wanted:
-        return _lack(pieces, wanted)
-    if _hold_another_algorithm(pieces) or _stand_for_other_runs(pieces):
-        return True
-    only_general = all(format.is_general for run in pieces.runs for format in formats_of(run))
-    returns = (curve for run in pieces.runs for name, curve in run.curves.items() if is_a_return(name))
-    return only_general and not any(len(curve) > 1 for curve in returns)
-
-
-def _needs_final_results(pieces: Pieces, wanted: Sequence[str]) -> bool:
-    return bool(wanted) and any(one.reason == ONLY_FINAL for one in pieces.passed) and _lack(pieces, wanted)
-
-
-def _lack(pieces: Pieces, wanted: Sequence[str]) -> bool:
-    logged = all_metrics(pieces.runs)
-    return any(absent_from(name, logged) for name in wanted)
-
-
-def _hold_another_algorithm(pieces: Pieces) -> bool:
-    """As `dqn_rewards.npy` does beside a folder of PPO's logs."""
-    plain = (one.path for one in pieces.passed if one.reason == MIGHT_BE_A_LOG)
-    results = (path for path in plain if is_a_return(path.stem) or _is_an_algorithms_output(path))
-    above = {name for folder in pieces.folders.values() for name in algorithms_in(str(folder))}
-    offered = {name for path in results for name in algorithms_in(path.stem) | algorithms_in(str(path.parent)) - above}
-    logged = {name for run in pieces.runs for name in algorithms_in(f"{run.name} {run.method}")}
-    return bool(logged) and not offered <= logged
-
-
-def _stand_for_other_runs(pieces: Pieces) -> bool:
-    """As printed lines in `b/results.txt` do, where `a/results.txt` is a table and `b` has no other log."""
-    logs = set(map(pieces.path_of, pieces.runs))
-    kinds = {(path.parent.parent, path.name) for path in logs}
-    homes = logs | {path.parent for path in logs}
-    plain = (one.path for one in pieces.passed if one.reason == MIGHT_BE_A_LOG)
-    return any((path.parent.parent, path.name) in kinds and path.parent not in homes for path in plain)
-
-
-def _is_an_algorithms_output(path: Path) -> bool:
-    """As `ppo_training.txt` is. `ppo_results.json` is likelier a summary."""
-    words = [word if is_algorithm(word) else word.rstrip("0123456789") for word in re.split(r"[-_ ]", path.stem)]
-    names_nothing_else = all(is_algorithm(word) or is_log_word(word) for word in words if word)
-    return path.suffix in (".txt", ".log", ".out") and names_nothing_else
-
-
-def _notice_plain_files(pieces: Pieces) -> None:
-    """Those inside a run's own folder only repeat it."""
-    homes = set(map(pieces.path_of, pieces.runs))
-    top = common_folder(list(pieces.folders.values()))
-    homes |= {home.parent for home in homes if home.parent != top and not home.is_dir()}
-    plain = (one.path for one in pieces.passed if one.reason == MIGHT_BE_A_LOG)
-    if apart := [path for path in plain if homes.isdisjoint(path.parents)]:
-        notify(
-            f"Not read, since they only might be logs: {listing(apart, 4)}. If they are, name them or their folder as a "
-            "PATH of its own, or put `plain_files = true` in the layout.",
-            doubtful=False,
-        )
-
-
-def _notice_raw_data(pieces: Pieces) -> None:
-    if raw := [one.path for one in pieces.passed if one.reason == RAW_DATA]:
-        notify(
-            f"Not read, since they are {RAW_DATA}: {listing(raw, 2)}. To read one, name it or its folder as a PATH.",
-            doubtful=False,
-        )
-
-
-def _notice_seeds_without_numbers(pieces: Pieces) -> None:
-    """If all of a method's runs crash at once, no log has their name, and the method would vanish without a word."""
-    unread = [one.path for one in pieces.passed if one.reason == NO_FORMAT and seed_in(one.path.name) is not None]
-    if not unread:
-        return
-    logs = [path for path in set(map(pieces.path_of, pieces.runs)) if seed_in(path.name) is not None]
-    kinds = {(path.parent, path.suffix) for path in logs}
-    owners = {(path.parent, up_to_the_seed(path.name)) for path in logs}
-    apart = (path for path in unread if (path.parent, up_to_the_seed(path.name)) not in owners)
-    if crashed := [path for path in apart if (path.parent, path.suffix) in kinds]:
-        notify(
-            f"Left out, since they are named like the runs but hold no results that we can read: {listing(crashed, 3)}. "
-            "They may have crashed."
-        )
-
-
 def understand_pieces(pieces: Pieces, layout: Layout, request: Request, file: Path | None = None) -> Logs:
     def is_wanted(run: Run) -> bool:
         return any(fitting(wanted, run.metrics) for wanted in request.metrics)
@@ -295,10 +207,7 @@ def understand_pieces(pieces: Pieces, layout: Layout, request: Request, file: Pa
         )
         inferred, questions = infer(pieces.runs, layout, context)
         layout = _with_own_entries(inferred, layout, pieces)
-        _notice_unread_tables(pieces)
-        _notice_plain_files(pieces)
-        _notice_raw_data(pieces)
-        _notice_seeds_without_numbers(pieces)
+        notice_unread_files(pieces)
     placed = apply(pieces.runs, layout, pieces.base)
     if not layout.step_from and not file:
         layout = replace(layout, step_from=step_metric([one.run for one in placed]))
@@ -318,15 +227,6 @@ def _with_own_entries(inferred: Layout, given: Layout, pieces: Pieces) -> Layout
         method_names=inferred.method_names | given.method_names,
         task_names=inferred.task_names | given.task_names,
     )
-
-
-def _notice_unread_tables(pieces: Pieces) -> None:
-    if unread := [one.path for one in pieces.passed if one.reason == NO_STEP]:
-        notify(
-            f"Not read, since they have no step or score column that we know: {listing(unread, 4)}. "
-            "If they are logs, name the columns with --column step=NAME, or name each file itself.",
-            doubtful=len(unread) > pieces.files,
-        )
 
 
 def _needs_its_path(one: Placed) -> bool:

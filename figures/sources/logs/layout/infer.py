@@ -26,6 +26,7 @@ from figures.sources.logs.layout.infer_side_tables import (
     infer_averages,
     infer_excerpts,
     infer_mean_curves,
+    infer_pooled_tables,
     infer_side_matrices,
     infer_strays,
     infer_summaries,
@@ -71,7 +72,8 @@ def infer(pieces: Sequence[Run], given: Layout, context: Context) -> tuple[Layou
         runs = without_repeats(runs, layout)
         layout = _with_config_keys(layout, [run for run in runs if run.config and not run.named])
         placed = with_stated_names(runs, layout, context.base)
-        excerpts = infer_excerpts(placed)  # before their files' names could be taken for tasks
+        # These go before their files' names could be taken for tasks.
+        excerpts = infer_excerpts(placed) + infer_pooled_tables(placed)
         placed = _without_skipped(placed, excerpts)
         layout, questions = _with_paths(layout, placed, context)
         placed = [one for one in with_path_names(placed, layout) if not one.run.named]

@@ -58,6 +58,8 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
         return roles
     candidates = step_columns(sheet, roles)
     step = steadiest_step(sheet, candidates, roles) if candidates else last_resort_step(sheet, roles)
+    if step is not None and _counts_each_configuration(sheet, step):
+        step, roles = None, {role: name for role, name in roles.items() if role != "step"}
     if step is None:
         return _roles_without_a_named_step(sheet, roles, chosen)
     if holds_lengths(sheet, step, roles):
@@ -76,6 +78,15 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     elif step != roles.get("step") and len(candidates) != 1:
         notify(f"Steps are read from the column {step!r}. Choose another with --column step=NAME.", doubtful=False)
     return roles | {"step": step}
+
+
+def _counts_each_configuration(sheet: Sheet, step: str) -> bool:
+    """Where each row names a configuration of its own, `episodes` says how long that one trained."""
+    first = sheet.columns[0]
+    names_each_row = (
+        vocabulary.names_configuration(first) and sheet.kind(first) == "text" and sheet.frame[first].is_unique
+    )
+    return names_each_row and len(sheet) > 1 and step != first
 
 
 def _column_of_ids(sheet: Sheet, roles: Mapping[str, str]) -> str | None:

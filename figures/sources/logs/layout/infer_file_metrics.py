@@ -9,7 +9,8 @@ from itertools import dropwhile, filterfalse, takewhile
 
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.infer_metric import is_a_return, rising_share
-from figures.sources.logs.layout.model import DOWNLOADED_METRIC, INDEX, UNNAMED_METRIC
+from figures.sources.logs.layout.infer_metric_folders import metric_folders
+from figures.sources.logs.layout.model import INDEX, UNNAMED_METRIC, VAGUE_METRICS
 from figures.sources.logs.layout.slots import Word, in_the_file_name, last_words_in, words_in
 from figures.sources.logs.layout.tokens import Role, without_extension
 from figures.sources.logs.layout.trails import Trail
@@ -53,10 +54,20 @@ def mark_file_metrics(trails: Sequence[Trail], asked: Sequence[str]) -> None:
 
     unnamed = [trail for trail in trails if all(map(is_bare, trail.runs)) and trail.tokens]
     metrics = _metrics_of(unnamed)
-    if DOWNLOADED_METRIC.lower() not in map(str.lower, asked):
-        metrics |= _metrics_of_downloads(trails)
+    for name in VAGUE_METRICS:
+        if name.lower() not in map(str.lower, asked):
+            metrics |= _metrics_of_downloads(trails, name)
     for trail, metric in metrics.items():
         trail.assign([token for word in metric for token in word.tokens], Role.METRIC, _REASON if metric else "")
+        if metric and not in_the_file_name(trail, metric):
+            _mark_again_in_the_file_name(trail, metric)
+
+
+def _mark_again_in_the_file_name(trail: Trail, metric: Sequence[Word]) -> None:
+    """As in `ep_return/ppo_ep_return.json`."""
+    ending = last_words_in(trail)[-len(metric) :]
+    if _texts(ending) == _texts(metric):
+        trail.assign([token for word in ending for token in word.tokens], Role.ANY)
 
 
 def mark_stated_metrics(trails: Sequence[Trail]) -> None:
@@ -68,13 +79,13 @@ def mark_stated_metrics(trails: Sequence[Trail]) -> None:
             trail.assign(own, Role.METRIC)
 
 
-def _metrics_of_downloads(trails: Sequence[Trail]) -> WordsByTrail:
-    """TensorBoard calls every tag `Value`. That name stands, unless words in the paths tell both tags and runs apart."""
-    downloads = [trail for trail in trails if all(run.metrics == [DOWNLOADED_METRIC] for run in trail.runs)]
+def _metrics_of_downloads(trails: Sequence[Trail], name: str) -> WordsByTrail:
+    """TensorBoard calls every tag `Value`. Such a name stands, unless words in the paths tell both tags and runs apart."""
+    downloads = [trail for trail in trails if all(run.metrics == [name] for run in trail.runs)]
     metrics = _metrics_of([trail for trail in downloads if trail.tokens])
     tags = set(map(_texts, metrics.values())) - {()}
     names = {frozenset(filterfalse(str.isdigit, _rest(words_in(trail), own))) for trail, own in metrics.items()}
-    return metrics if len(tags) > 1 and len(names) > 1 else {}
+    return metrics if len(tags) > 1 and (len(names) > 1 or metric_folders(downloads)) else {}
 
 
 def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
@@ -101,7 +112,8 @@ def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
             beside = _beside(words[trail], names if found[trail] else names - plain)
             metrics[trail] = found[trail] if _is_a_return(found[trail]) else beside or found[trail]
     metrics |= _as_in_other_folders(metrics)
-    return metrics | {trail: [] for trail in _named_after_settings(metrics)}
+    metrics |= {trail: [] for trail in _named_after_settings(metrics)}
+    return metrics | metric_folders(trails)
 
 
 def _named_after_settings(metrics: WordsByTrail) -> list[Trail]:

@@ -35,7 +35,7 @@ _RLLAB_ENDING = re.compile(r"(?<=_)\d{4}--s-(\d+)(?![^/])")
 _FEWEST_HASHES = 4
 _FEWEST_RANDOM_WORDS, _SHORTEST_RANDOM_WORD = 6, 5  # fewer or shorter names have one length by chance
 _FEW_REPEATS, _FEWEST_LOOPED = 10, 5
-_COUNTERS_INITIALS = "srti"  # seed, run, trial and index
+_COUNTERS_INITIALS = "sSrRti"  # seed, run, trial and index; a capital T is likelier a horizon or a temperature
 _NUMBERS = (Role.NUMBER, Role.SEED, Role.RUN, Role.ID)
 _WIDE = 4  # digits in a clock time or a job's number
 
@@ -225,7 +225,7 @@ class _Judge:
             timed = any(token.role is Role.TIME and token.start < number.token.start for token in number.trail.tokens)
             seeded = not timed and (before is None if after is None else after.role is Role.TIME)
             return Role.SEED if seeded else Role.RUN, "a number that stands alone"
-        if self._qualifies_a_name(slot):
+        if self._qualifies_a_name(slot) or (number.leads_a_row_of_numbers and not are_seeds(values)):
             return None
         if self._is_a_logger_count(slot):
             others = [token for token in number.trail.tokens if token.role is Role.NUMBER and token is not number.token]
@@ -276,7 +276,7 @@ class _Judge:
             return number.label.startswith("exp") and recurs and values >= set(range(_FEWEST_LOOPED))
         if are_seeds(values) and (recurs or not number.is_glued):
             return True
-        if number.is_glued and len(number.label) == 1 and number.label not in _COUNTERS_INITIALS:
+        if number.is_glued and number.word and len(number.label) == 1 and number.word.text not in _COUNTERS_INITIALS:
             return False  # `e0` to `e4` are likelier five values of epsilon
         if number.is_glued and number.label.endswith("v"):
             return False  # a version, as in `Gridv2`
@@ -336,7 +336,8 @@ class _Judge:
         """Each value has one run. Whether the values merely number those runs."""
         if slot.first.leads or slot.first.word is None or slot.first.trail.runs[0].config:
             return is_a_count(slot.values) or (len(slot.values) > 2 and _is_unbroken(slot.values))
-        return len(slot.values) > 2 and _is_unbroken(slot.values) and not slot.first.is_glued
+        counts = _is_unbroken(slot.values) or (0 in slot.values and is_a_count(slot.values))
+        return len(slot.values) > 2 and counts and not slot.first.is_glued
 
     def _like_its_peers(self, slot: NumberSlot) -> tuple[Role, str] | None:
         """A method that lacks most of its runs shows no count of its own."""

@@ -22,6 +22,8 @@ _LONGEST_TASK = 6  # words
 
 def is_a_setting(name: str, *, whole_level: bool = False) -> bool:
     """A number, by itself or after a setting's name. As a level of its own, `size8` is likelier a task."""
+    if re.fullmatch(r"\d[\d.e_-]*", name) and re.search(r"\.|e-", name):
+        return True
     stem = re.sub(r"[-_=]?\d[\d.e-]*[kKmM]?$", "", name)
     if stem == name:
         return False

@@ -15,7 +15,7 @@ from figures.errors import listing
 from figures.runs import NO_TASK, Run, grouped
 from figures.sources.logs.formats import formats_of
 from figures.sources.logs.layout.infer_file_metrics import is_unnamed
-from figures.sources.logs.layout.infer_metric import is_a_score, likeliest_metric
+from figures.sources.logs.layout.infer_metric import have_equal_values, is_a_score, likeliest_metric
 from figures.sources.logs.layout.model import Question, Skip
 from figures.sources.logs.layout.naming import ROOT, Placed, address_of
 from figures.sources.logs.layout.vocabulary import (
@@ -227,6 +227,28 @@ def infer_excerpts(placed: Sequence[Placed]) -> list[Skip]:
             if whole := next(longer, None):
                 skips.append(Skip(place, f"its rows are all in {whole}"))
     return skips
+
+
+def infer_pooled_tables(placed: Sequence[Placed]) -> list[Skip]:
+    """Tables such as `evaluations_all.csv`, into which a script has copied the curves of runs that are here too."""
+    seeded = [one.run for one in placed if one.run.curves and one.run.method and one.run.seed]
+    logs = grouped((run for run in seeded if run.name == run.place), lambda run: (run.method, run.seed))
+    tables = grouped((run for run in seeded if run.name != run.place), lambda run: run.place)
+    return [
+        Skip(place, "it repeats the curves of runs that are here too")
+        for place, rows in tables.items()
+        if place and len(rows) > 1 and all(_repeats_one_of(row, logs.get((row.method, row.seed), ())) for row in rows)
+    ]
+
+
+def _repeats_one_of(row: Run, logs: Sequence[Run]) -> bool:
+    """In every score, and in most of what varies. A script adds settings as columns, which do not."""
+    varying = {name for name, curve in row.curves.items() if is_a_score(name) or (curve.value != curve.value[0]).any()}
+    for log in logs:
+        equal = {name for name in varying & log.curves.keys() if have_equal_values(row.curves[name], log.curves[name])}
+        if 2 * len(equal) >= len(varying) > 0 and not any(map(is_a_score, varying - equal)):
+            return True
+    return False
 
 
 def _is_a_telling_row(one: Placed) -> bool:

@@ -136,7 +136,7 @@ def _mark_repeated_folders(trails: Sequence[Trail]) -> bool:
     """In `keeper/a2c_keeper`, the folder that a name repeats after its algorithm is the task. Whether all are so."""
     found = {trail: repeat for trail in trails if (repeat := _repeated_folder(trail))}
     tasks = {tuple(word.text for word in folder) for folder, _ in found.values()}
-    leads = {algorithms_in(trail.name) for trail in found}
+    leads = {algorithms_in(f"{trail.name} {' '.join(vocabulary.words_of(trail.name))}") for trail in found}
     if len(found) < len(trails) or len(tasks) < 2 or len(leads) < 2:
         return False
     for trail, (folder, again) in found.items():
@@ -149,7 +149,7 @@ def _mark_repeated_folders(trails: Sequence[Trail]) -> bool:
 def _repeated_folder(trail: Trail) -> tuple[list[Word], list[Word]] | None:
     for folder, below in pairwise(grouped(words_in(trail), lambda word: word.level).values()):
         lead, again = below[: -len(folder)], below[-len(folder) :]
-        repeats = [word.text for word in again] == [word.text for word in folder]
+        repeats = [word.text.lower() for word in again] == [word.text.lower() for word in folder]
         is_whole = len({word.phrase for word in folder}) == 1
         if lead and repeats and is_whole and not any(algorithms_in(word.text) for word in folder):
             return folder, again

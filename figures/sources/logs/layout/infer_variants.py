@@ -13,7 +13,13 @@ from figures.runs import grouped
 from figures.sources.logs.layout.model import PATH_NAME, RUN_FOLDER, Variants
 from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.settings import comparable_settings, differing_keys
-from figures.sources.logs.layout.vocabulary import labels_rows, names_setting, names_the_run, words_of
+from figures.sources.logs.layout.vocabulary import (
+    labels_rows,
+    names_configuration,
+    names_setting,
+    names_the_run,
+    words_of,
+)
 
 _IN_PROPORTION = 0.97  # the least ratio between two runs' steps for each unit of a budget
 _MOST_KEYS_SHOWN = 3  # beyond this, a label has only the keys that it needs
@@ -163,6 +169,10 @@ class VariantFinder:
             return sum(len({tuple(map(self.settings(one).get, chosen)) for one in pool}) for pool in pools)
 
         keys = telling if arms(telling) == arms(keys) else keys
+        for key in filter(names_configuration, keys):
+            are_words = not any(is_number(self.settings(one).get(key)) for pool in pools for one in pool)
+            if are_words and arms([key]) == arms(keys):
+                return [key]  # its author's own name for each
         if len(keys) <= _MOST_KEYS_SHOWN:
             return keys
         chosen: list[str] = []

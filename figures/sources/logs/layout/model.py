@@ -17,6 +17,7 @@ PATH_NAME = "path_name"  # its words, less the task, seed, ids and times
 RUN_FOLDER = "run_folder"  # its last level
 UNNAMED_METRIC = "value"  # of a file that holds bare numbers
 DOWNLOADED_METRIC = "Value"  # of any tag that is downloaded from TensorBoard
+VAGUE_METRICS = (DOWNLOADED_METRIC, "y")  # a path may say what these are
 INDEX = "index"  # the name of an axis that only numbers the points
 ColumnMeaning = Literal["metric", "method", "task", "seed"]
 

@@ -14,10 +14,10 @@ from figures.sources.logs.layout.episodes import average_into_the_first, is_a_ma
 from figures.sources.logs.layout.fitting import match_anywhere
 from figures.sources.logs.layout.gather import evaluation_part
 from figures.sources.logs.layout.model import (
-    DOWNLOADED_METRIC,
     PATH_NAME,
     RUN_FOLDER,
     UNNAMED_METRIC,
+    VAGUE_METRICS,
     Family,
     Layout,
     Variants,
@@ -195,7 +195,7 @@ def _take_path(one: Placed, family: Family, values: Mapping[str, str]) -> None:
         run.seed = one.path_seed or values.get("run", "")
         one.is_only_counted = not one.path_seed
     _take_fields(run, values)
-    if family.metric and run.metrics in ([UNNAMED_METRIC], [DOWNLOADED_METRIC]):
+    if family.metric and len(run.metrics) == 1 and run.metrics[0] in (UNNAMED_METRIC, *VAGUE_METRICS):
         _take_fields(run, {"metric": family.metric})
 
 

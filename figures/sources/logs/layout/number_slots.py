@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from figures.sources.logs.layout.settings import comparable_settings
 from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token
@@ -92,6 +93,14 @@ class Number:
             return True
         further = Number(self.trail, after).neighbours[1]
         return further is None or further.role is not Role.WORD
+
+    @property
+    def leads_a_row_of_numbers(self) -> bool:
+        """As the 2 of `2_0.001_0.05_100` does, where a script wrote one setting after another."""
+        later = (
+            token for token in self.trail.tokens if token.level == self.token.level and token.start > self.token.start
+        )
+        return len(list(takewhile(lambda token: token.role in NAME_ROLES and token.text[0].isdigit(), later))) > 1
 
     @property
     def is_marked(self) -> bool:

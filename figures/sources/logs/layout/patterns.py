@@ -79,7 +79,9 @@ def for_the_user(pattern: str, metric: str) -> str:
     """A layout's pattern as one would type it after --pattern, so that it fits the files of other metrics too."""
     plain = without_extension(pattern).replace("{run}", "{seed}")
     if metric:
-        plain = re.sub(rf"(?<![A-Za-z{{]){re.escape(metric)}(?![A-Za-z}}])(?=[^/]*$)", "{metric}", plain, count=1)
+        spelled = re.escape(metric)
+        in_the_file_name = rf"(?<![A-Za-z{{]){spelled}(?![A-Za-z}}])(?=[^/]*$)"
+        plain = re.sub(rf"(?<![^/]){spelled}(?=/[^/]*$)|{in_the_file_name}", "{metric}", plain, count=1)
         plain = re.sub(r"/[^/{]*\{metric\}[^/{]*$", "/*", plain)
     return _UNNAMED_STRETCH.sub(_as_a_wildcard, plain)
 

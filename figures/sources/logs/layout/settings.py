@@ -21,8 +21,10 @@ def _without_stamps(text: str) -> str:
 
 
 def comparable_settings(run: Run) -> dict[str, Value]:
-    """Less those that say where and when it ran."""
+    """Less those that say where and when it ran, or that name its one curve, as a Plotly trace's `name` does."""
     settings = {key: value for key, value in run.settings().items() if key != BASE_METHOD and not _is_incidental(key)}
+    if len(run.curves) == 1:
+        settings = {key: value for key, value in settings.items() if value not in run.curves}
     return {key: _without_stamps(value) if isinstance(value, str) else value for key, value in settings.items()}
 
 

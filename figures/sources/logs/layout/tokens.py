@@ -18,7 +18,8 @@ from figures.sources.logs.layout.vocabulary import (
 )
 
 _EXTENSION = re.compile(
-    r"(\.monitor)?\.(csv|tsv|txt|log|jsonl?|ndjson|parquet|np[yz]|wandb|xlsx?|ods|dat|out|db)(\.gz)?$", re.IGNORECASE
+    r"(\.monitor|\.npy?(?=\.np[yz]))?\.(csv|tsv|txt|log|jsonl?|ndjson|parquet|np[yz]|wandb|xlsx?|ods|dat|out|db)(\.gz)?$",
+    re.IGNORECASE,
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DATE = (

@@ -204,7 +204,7 @@ def names_the_run(key: str) -> bool:
 
 def names_setting(name: str) -> bool:
     """Whether a column's or a key's name ends in a usual setting's, as `actor_lr` does."""
-    return _SETTING.search(fold(name)) is not None
+    return _SETTING.search(fold(name)) is not None and not fold(name).startswith(("mean_", "avg_"))
 
 
 @functools.lru_cache(maxsize=1 << 14)
@@ -257,7 +257,8 @@ def is_incidental(key: str) -> bool:
 SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNORECASE)
 _STORAGE = _set(
     "tb tblog tblogs tensorboard summary summaries events log logs csv monitor monitors wandb mlruns sacred scalars "
-    "runs raw metrics progress history results result curve curves data stats output outputs plot plots report file"
+    "runs raw metrics progress history results result curve curves data stats output outputs plot plots report file "
+    "diagnostics"
 )
 _QUANTITIES = _set("score scores evaluations loss losses return returns reward rewards episode episodes length lengths")
 _RAW_FOLDERS = _set("trajectories trajectory trajs traces demos demonstrations")
@@ -279,7 +280,7 @@ _VARIANTS = _set(
 )
 _NEVER_IN_A_TASK = _set("cfg config variant default baseline ablation tuned lr no with without wo seeds")
 _EXPERIMENT_NOUNS = _set("exp experiment config cfg setting variant sweep hparam hparams")
-_TASK_NOUNS = _set("env task map level maze grid scenario game world enemy arms")
+_TASK_NOUNS = _set("env task map level maze grid scenario game world enemy arms case")
 _ALGORITHM = re.compile(
     r"(?<![a-z])(a[23]c|c51|[a-z]*dqn|d3qn|[a-z]{0,2}ddpg|dreamer\w*|drq\w*|fqf|impala|iqn|muzero|[a-z]{0,2}ppo|rainbow|"
     r"redq|reinforce|sac|sarsa|td[37]|tdmpc2?|tqc|trpo|vpg|ppg|qmix|qtran|vdn|coma|iql|cql|bcq|awac|"

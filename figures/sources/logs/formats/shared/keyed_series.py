@@ -179,7 +179,7 @@ def _could_be_steps(name: str, leaf: Leaf) -> bool:
     words = [word for word in vocabulary.words_of(name) if word not in _NUMBERING]
     last_word = "".join(words[-1:])
     spellings = [fold(name), last_word, last_word.removesuffix("s")]
-    named = vocabulary.step_names(spellings) or set(spellings).intersection(vocabulary.ROUND_NUMBERS)
+    named = vocabulary.step_names(spellings) or set(spellings).intersection([*vocabulary.ROUND_NUMBERS, "timestamps"])
     return bool(named) and isinstance(leaf, np.ndarray) and leaf.ndim == 1 and counts_up(leaf.astype("float64"))
 
 

@@ -1,0 +1,139 @@
+"""Files that a first reading passes over: whether they are needed after all, and what to say of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from figures.errors import listing, notify
+from figures.sources.logs.find import MIGHT_BE_A_LOG, NO_FORMAT, NO_STEP, ONLY_FINAL, RAW_DATA
+from figures.sources.logs.formats import formats_of
+from figures.sources.logs.layout.infer_metric import is_a_return
+from figures.sources.logs.layout.tokens import seed_in, up_to_the_seed
+from figures.sources.logs.layout.vocabulary import algorithms_in, is_algorithm, is_log_word, words_of
+from figures.sources.logs.loading import Pieces
+from figures.sources.logs.metrics import absent_from, all_metrics
+from figures.sources.logs.roots import common_folder
+
+
+def needs_plain_files(pieces: Pieces, wanted: Sequence[str]) -> bool:
+    """Whether the certain logs lack what a figure needs, so that the files which only might be logs must be."""
+    if not _plain_files(pieces):
+        return False
+    if wanted:
+        return _lack(pieces, wanted)
+    if _hold_another_algorithm(pieces) or _are_named_like_the_logs(pieces) or _are_seeds_of_another_method(pieces):
+        return True
+    only_general = all(format.is_general for run in pieces.runs for format in formats_of(run))
+    returns = (curve for run in pieces.runs for name, curve in run.curves.items() if is_a_return(name))
+    return only_general and not any(len(curve) > 1 for curve in returns)
+
+
+def needs_final_results(pieces: Pieces, wanted: Sequence[str]) -> bool:
+    return bool(wanted) and any(one.reason == ONLY_FINAL for one in pieces.passed) and _lack(pieces, wanted)
+
+
+def _lack(pieces: Pieces, wanted: Sequence[str]) -> bool:
+    logged = all_metrics(pieces.runs)
+    return any(absent_from(name, logged) for name in wanted)
+
+
+def _hold_another_algorithm(pieces: Pieces) -> bool:
+    """As `dqn_rewards.npy` does beside a folder of PPO's logs."""
+    results = (path for path in _plain_files(pieces) if is_a_return(path.stem) or _is_an_algorithms_output(path))
+    above = {name for folder in pieces.folders.values() for name in algorithms_in(str(folder))}
+    offered = {name for path in results for name in algorithms_in(path.stem) | algorithms_in(str(path.parent)) - above}
+    logged = {name for run in pieces.runs for name in algorithms_in(f"{run.name} {run.method}")}
+    return bool(logged) and not offered <= logged
+
+
+def _are_named_like_the_logs(pieces: Pieces) -> bool:
+    """As printed lines in `b/results.txt` are, where `a/results.txt` is a table and `b` has no other log."""
+    kinds = {(path.parent.parent, path.name) for path in map(pieces.path_of, pieces.runs)}
+    homes = _homes(pieces)
+    return any((path.parent.parent, path.name) in kinds and path.parent not in homes for path in _plain_files(pieces))
+
+
+def _are_seeds_of_another_method(pieces: Pieces) -> bool:
+    """As `MyPPO_seed0.npz` is beside the folder `ppo_seed0`, and `ppo_rewards_seed0.npz` is not."""
+    seeded = [path for path in _homes(pieces) if seed_in(path.name) is not None]
+    known_words = {word for path in seeded for word in _words_before_the_seed(path)}
+    folders = {path.parent for path in seeded}
+    beside = (path for path in _plain_files(pieces) if path.parent in folders and seed_in(path.name) is not None)
+    names = (words for words in map(_words_before_the_seed, beside) if any(map(is_algorithm, words)))
+    return any(not all(map(is_log_word, words - known_words)) for words in names)
+
+
+def _plain_files(pieces: Pieces) -> list[Path]:
+    return [one.path for one in pieces.passed if one.reason == MIGHT_BE_A_LOG]
+
+
+def _homes(pieces: Pieces) -> set[Path]:
+    """The runs' files and folders, and the folders that hold those."""
+    logs = set(map(pieces.path_of, pieces.runs))
+    return logs | {path.parent for path in logs}
+
+
+def _words_before_the_seed(path: Path) -> set[str]:
+    return set(words_of(up_to_the_seed(path.name)))
+
+
+def _is_an_algorithms_output(path: Path) -> bool:
+    """As `ppo_training.txt` is. `ppo_results.json` is likelier a summary."""
+    words = [word if is_algorithm(word) else word.rstrip("0123456789") for word in re.split(r"[-_ ]", path.stem)]
+    names_nothing_else = all(is_algorithm(word) or is_log_word(word) for word in words if word)
+    return path.suffix in (".txt", ".log", ".out") and names_nothing_else
+
+
+def notice_unread_files(pieces: Pieces) -> None:
+    _notice_unread_tables(pieces)
+    _notice_plain_files(pieces)
+    _notice_raw_data(pieces)
+    _notice_seeds_without_numbers(pieces)
+
+
+def _notice_plain_files(pieces: Pieces) -> None:
+    """Those inside a run's own folder only repeat it."""
+    homes = set(map(pieces.path_of, pieces.runs))
+    top = common_folder(list(pieces.folders.values()))
+    homes |= {home.parent for home in homes if home.parent != top and not home.is_dir()}
+    if apart := [path for path in _plain_files(pieces) if homes.isdisjoint(path.parents)]:
+        notify(
+            f"Not read, since they only might be logs: {listing(apart, 4)}. If they are, name them or their folder as a "
+            "PATH of its own, or put `plain_files = true` in the layout.",
+            doubtful=False,
+        )
+
+
+def _notice_raw_data(pieces: Pieces) -> None:
+    if raw := [one.path for one in pieces.passed if one.reason == RAW_DATA]:
+        notify(
+            f"Not read, since they are {RAW_DATA}: {listing(raw, 2)}. To read one, name it or its folder as a PATH.",
+            doubtful=False,
+        )
+
+
+def _notice_seeds_without_numbers(pieces: Pieces) -> None:
+    """If all of a method's runs crash at once, no log has their name, and the method would vanish without a word."""
+    unread = [one.path for one in pieces.passed if one.reason == NO_FORMAT and seed_in(one.path.name) is not None]
+    if not unread:
+        return
+    logs = [path for path in set(map(pieces.path_of, pieces.runs)) if seed_in(path.name) is not None]
+    kinds = {(path.parent, path.suffix) for path in logs}
+    owners = {(path.parent, up_to_the_seed(path.name)) for path in logs}
+    apart = (path for path in unread if (path.parent, up_to_the_seed(path.name)) not in owners)
+    if crashed := [path for path in apart if (path.parent, path.suffix) in kinds]:
+        notify(
+            f"Left out, since they are named like the runs but hold no results that we can read: {listing(crashed, 3)}. "
+            "They may have crashed."
+        )
+
+
+def _notice_unread_tables(pieces: Pieces) -> None:
+    if unread := [one.path for one in pieces.passed if one.reason == NO_STEP]:
+        notify(
+            f"Not read, since they have no step or score column that we know: {listing(unread, 4)}. "
+            "If they are logs, name the columns with --column step=NAME, or name each file itself.",
+            doubtful=len(unread) > pieces.files,
+        )
