@@ -183,7 +183,7 @@ def load_runs(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     executor: object = ...,
     cluster: str | None = ...,
@@ -414,7 +414,7 @@ def learning_curves(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     bounds: _Text | Iterable[_Text] | None = ...,
     center: Literal["mean", "median", "iqm"] | None = ...,
@@ -537,7 +537,7 @@ def aggregate(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -628,7 +628,7 @@ def performance_profile(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -718,7 +718,7 @@ def improvement(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -817,7 +817,7 @@ def sample_efficiency(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -909,7 +909,7 @@ def steps_to_threshold(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -1002,7 +1002,7 @@ def final_scores(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -1106,7 +1106,7 @@ def results_table(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     style: _Text | None = ...,
     width: _Text | None = ...,
@@ -1151,7 +1151,7 @@ def settings_table(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     style: _Text | None = ...,
     width: _Text | None = ...,
@@ -1209,7 +1209,7 @@ def sweep(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -1298,7 +1298,7 @@ def tuning(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -1388,7 +1388,7 @@ def compare(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,
@@ -1529,7 +1529,7 @@ def report(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     style: _Text | None = ...,
     width: _Text | None = ...,
@@ -1834,7 +1834,7 @@ def scaling(
     | Iterable[Literal["finished", "failed", "unfinished", "pruned"]]
     | _FinishedFailedUnfinishedPruned
     | None = ...,
-    overlap: Literal["last", "keep"] | None = ...,
+    overlap: Literal["last", "keep", "split"] | None = ...,
     step_scale: _Number | None = ...,
     height: _Text | None = ...,
     title: _Text | None = ...,

@@ -23,7 +23,7 @@ class Overlaps:
 
     kept: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
     resumed_at: list[float] = field(default_factory=list)
-    starts_afresh: bool = False
+    fresh_starts: list[int] = field(default_factory=list)  # the positions at which it goes back to its beginning
     purged: int = 0
     strays: int = 0  # at step 0 of a later start
     passed_over: int = 0  # later points that lost to a longer history
@@ -116,8 +116,8 @@ class _Chooser:
         end = self.best.last
         # A lone point near the end is likelier the score of a checkpoint than a run that ended there.
         far_enough = block.last >= end or (block.last >= self.reached * end and not block.is_lone)
-        if block.first <= self.best.origin + _NEAR_THE_START * (end - self.best.origin):
-            self.found.starts_afresh = True
+        if self._starts_afresh(block):
+            self.found.fresh_starts.append(int(block.positions[0]))
             self.latest = block.after(self.best)
         else:
             self.found.resumed_at.append(block.first)
@@ -125,6 +125,12 @@ class _Chooser:
             far_enough |= block.last - block.first >= end - block.last
         if far_enough:
             self.best = self.latest
+
+    def _starts_afresh(self, block: _Block) -> bool:
+        """Near the first step. Where points are few, that is within half of the gap between two."""
+        history = self.best
+        slack = max(_NEAR_THE_START * (history.last - history.origin), min(history.interval, block.interval) / 2)
+        return block.first <= history.origin + slack
 
     def _block(self, positions: NDArray[np.intp]) -> _Block:
         steps = self.steps[positions]

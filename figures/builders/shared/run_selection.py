@@ -20,6 +20,7 @@ from figures.sources.logs.layout.vocabulary import STEP_UNITS, unit_counted
 from figures.sources.logs.measuring import Measured as Measured
 from figures.sources.logs.measuring import measure, only_metrics, runs_with, with_scaled_steps
 from figures.sources.logs.selecting import Filters, Names, select, tasks_in_order
+from figures.sources.logs.starts import with_starts_apart
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,9 +79,9 @@ class RunSelection(Options):
     state: tuple[Literal["finished", "failed", "unfinished", "pruned"], ...] = option(
         (), "Keep runs in these states.", group=_CHOOSING
     )
-    overlap: Literal["last", "keep"] = option(
+    overlap: Literal["last", "keep", "split"] = option(
         "last",
-        "Where a resumed run repeats steps, the later start wins, or every point is kept.",
+        "Where a run repeats steps, the later start wins, every point is kept, or each start from the beginning is a run.",
         group=_CHOOSING,
     )
     step_scale: float | None = option(
@@ -191,6 +192,8 @@ class RunSelection(Options):
             self.group,
             self.state,
         )
+        if self.overlap == "split":
+            found = with_starts_apart(found)
         methods, tasks = Names(self.method, self.exclude_method), Names(self.task, self.exclude_task)
         return select(with_averages_marked(found), methods, tasks, filters, self.relabel)
 

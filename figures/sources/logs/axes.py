@@ -110,11 +110,11 @@ def _positions_by_piece(axis: Curve, curve: Curve) -> Floats:
     partners = _partners(axis, curve)
     if not partners:
         # With nothing to pair the pieces by, a point can be placed only if the logger's count never started again.
-        return np.full(len(curve), np.nan) if overlaps.starts_afresh else on_the_whole
+        return np.full(len(curve), np.nan) if overlaps.fresh_starts else on_the_whole
     positions = np.full(len(curve), np.nan)
     for piece, partner in zip(curve.pieces(), partners, strict=True):
         positions[piece] = _interpolated(curve.step[piece], axis.step[partner], axis.value[partner])
-    if overlaps.starts_afresh:
+    if overlaps.fresh_starts:
         return positions
     return np.where(np.isnan(positions), on_the_whole, positions)
 
