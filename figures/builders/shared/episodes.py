@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,7 @@ _COUNT_WORDS = {
     "episode", "episodes", "ep", "total", "num", "n", "number", "count", "idx", "index", "so", "far", "lifetime",
     "global", "time", "train", "training", "charts", "env", "runners", "misc",
 }  # fmt: skip
+_ONE_FOR_EACH_CASE = re.compile(r"(?i)_(?:per|by)_(?:env|environment|task|level|scenario)$")
 _AVERAGE_WORDS = {"mean", "avg", "average", "median", "rolling", "running", "moving", "smoothed", "best", "ema"}
 _EPISODE_WORDS = {"ep", "episode", "episodic"}
 _TRAINING_WORDS = {"train", "training", "charts", "episodic"}
@@ -48,9 +50,13 @@ def lists_an_evaluation(run: Run, names: Sequence[str]) -> bool:
 
     name = next((name for name in names if name in run.curves), "")
     words = set(words_of(name))
-    if not is_a_return(name) or words.isdisjoint({*EVALUATION_WORDS, "final"}) or words & _AVERAGE_WORDS:
+    if not is_a_return(name):
         return False
     curve = run.curves[name]
+    if _ONE_FOR_EACH_CASE.search(name):
+        return numbers_its_rows(curve)
+    if words.isdisjoint({*EVALUATION_WORDS, "final"}) or words & _AVERAGE_WORDS:
+        return False
     return len(curve) >= _FEWEST_EPISODES and numbers_its_rows(curve) and are_unordered([curve.value])
 
 

@@ -15,6 +15,7 @@ from figures.io.cluster import reading_on
 from figures.labels import meet
 from figures.runs import Run, RunSet, grouped
 from figures.sources.logs.averaged import refuse_pooling, with_averages_marked
+from figures.sources.logs.layout.infer_metric import is_a_score
 from figures.sources.logs.layout.model import ColumnMeaning, Layout
 from figures.sources.logs.layout.vocabulary import STEP_UNITS, unit_counted
 from figures.sources.logs.measuring import Measured as Measured
@@ -242,16 +243,19 @@ class RunSelection(Options):
 def with_lost_runs(having: Sequence[Run], launched: Sequence[Run]) -> list[Run]:
     """The runs that have a metric, then those that should have it too, emptied, so that they can be counted.
 
-    A task or a method that logs only other metrics measures something else, and an attempt whose seed was run again is no loss.
+    A run, a task or a method that logs only other metrics measures something else, and an attempt whose seed was
+    run again is no loss.
     """
     names, seeds = {run.name for run in having}, {(run.method, run.task, run.seed) for run in having if run.seed}
     methods, tasks = {run.method for run in having}, {run.task for run in having}
+    usual = {metric for run in launched if run.name in names for metric in run.metrics}
     lost = []
     for run in launched:
         if run.name in names or (run.method, run.task, run.seed) in seeds:
             continue
         known = run.method in methods, run.task in tasks
-        if run.state == "failed" or all(known) or (any(known) and not run.metrics):
+        has_another_score = usual.isdisjoint(run.metrics) and any(map(is_a_score, run.metrics))
+        if run.state == "failed" or (all(known) and not has_another_score) or (any(known) and not run.metrics):
             lost.append(replace(run, curves={}, summary={}))
     return [*having, *lost]
 

@@ -92,7 +92,7 @@ def _recounted(run: Run, name: str) -> Run:
         if placed.any():
             moved.curves[metric] = _moved_to(curve, steps, placed)
         if not placed.all():
-            unplaced.append(metric)
+            unplaced.append(f"{metric} ({int((~placed).sum()):,} of {len(placed):,})")
     drop_purged_metrics(moved)
     if unplaced:
         moved.note("unplaced", f"points logged before or after every {name} are left out of {listing(unplaced, 3)}")

@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from figures.errors import listing, notify
-from figures.runs import Run, grouped
+from figures.runs import Finding, Run, grouped
 from figures.sources.logs.averaged import describing_metrics, metric_of
 from figures.sources.logs.layout.infer_metric import candidates, is_a_return, likeliest_metric
 from figures.sources.logs.layout.model import Layout
@@ -39,6 +39,9 @@ def measure(
         own = headlines[run.task].names if run.task in headlines else ()
         kept = set(run.metrics) - set(names) | set(own)
         narrowed.append(only_metrics(run, kept, keep_overlaps=True))
+        if run.metrics and not narrowed[-1].metrics:
+            text = f"has only {listing(run.metrics, 3)}, which is not its task's metric; name that with --metric"
+            narrowed[-1].findings = [*run.findings, Finding("empty", text)]
     labels = {task: headline.label for task, headline in headlines.items()}
     return Measured(narrowed, {" or ".join(sorted(quantities)): names}, labels)
 
@@ -122,6 +125,8 @@ def _about_lost_methods(gone: Sequence[Run], having: Sequence[Run], metrics: Map
     other = likeliest_metric(gone[0].metrics)
     if is_a_return(other) and len(metrics) == 1 and all(other not in run.metrics for run in having):
         text += f" If {other} is the same quantity, --metric '{listing(metrics)}|{other}' takes both."
+    elif len(metrics) == 1:
+        text += f" They log {listing(all_metrics(gone), 4)}; --metric 'A|B' joins two names of one quantity."
     return text
 
 

@@ -20,6 +20,7 @@ from figures.sources.logs.layout.vocabulary import is_log_name, is_made_of_metri
 Fields = dict[str, str]
 _PLAIN = {"time": TIME}
 _SEED = rf"(?:(?<![A-Za-z])(?i:seed|s|run|trial|rep|version)[-_=]?)?\d+|{TIME}|{HASH}"
+_NUMBERED = {"seed": _SEED, "id": USUAL_ID}
 _WORD = "[^-_ /]+"
 _MOST_WORDS = 5  # in the name of a task or a method
 
@@ -65,10 +66,10 @@ def _fit(regex: re.Pattern[str], levels: list[str], *, whole: bool = False) -> s
 
 def _best_reading(pattern: str, texts: Sequence[str]) -> list[Fields]:
     """`a_b_c` splits in two ways. The earlier field is the shorter, unless the other paths show otherwise."""
-    usual = {"seed": _SEED, "id": USUAL_ID}
+    usual = dict(_NUMBERED)
     if "{metric}" in pattern:
         usual |= _shape("metric", filter(is_made_of_metric_words, _phrases(texts)))
-    best = min(_reading(pattern, texts, [usual]), _reading(pattern, texts, []), key=_distinct_values)
+    best = min(_reading(pattern, texts, [usual, _NUMBERED]), _reading(pattern, texts, []), key=_distinct_values)
     if "{task}" not in pattern:
         return best
     if task := _shape("task", filter(names_task, _phrases(texts))):

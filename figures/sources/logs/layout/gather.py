@@ -10,6 +10,7 @@ from dataclasses import replace
 from figures.errors import listing, notify
 from figures.runs import Run, grouped
 from figures.sources.logs.formats import format_rank
+from figures.sources.logs.layout.infer_metric import is_a_score
 from figures.sources.logs.layout.model import Layout, Part
 from figures.sources.logs.layout.patterns import compile_pattern
 from figures.sources.logs.layout.tokens import without_extension
@@ -68,7 +69,12 @@ def _joined(members: Sequence[tuple[Part | None, Run]]) -> Run:
 
 def absorbed_in_order(records: Sequence[tuple[str, Run]]) -> Run:
     """One run from its records, each with its `evaluation_part`. The most exact record of training comes first."""
-    (_, first), *others = sorted(records, key=lambda one: (not one[1].curves, bool(one[0]), format_rank(one[1])))
+
+    def rank(record: tuple[str, Run]) -> tuple[object, ...]:
+        part, run = record
+        return not run.curves, bool(part), format_rank(run), not any(map(is_a_score, run.curves))
+
+    (_, first), *others = sorted(records, key=rank)
     for part, other in others:
         absorb(first, other, part)
     return first

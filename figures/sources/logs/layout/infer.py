@@ -32,7 +32,13 @@ from figures.sources.logs.layout.infer_side_tables import (
     infer_summaries,
 )
 from figures.sources.logs.layout.infer_tasks import infer_tasks
-from figures.sources.logs.layout.infer_tries import infer_tries, job_numbers_question, seedless_question, tries_question
+from figures.sources.logs.layout.infer_tries import (
+    infer_tries,
+    job_numbers_question,
+    loose_files_question,
+    seedless_question,
+    tries_question,
+)
 from figures.sources.logs.layout.infer_variants import VariantFinder
 from figures.sources.logs.layout.model import Join, Layout, Question, Skip
 from figures.sources.logs.layout.naming import (
@@ -115,7 +121,12 @@ def _mixture_question(placed: Sequence[Placed]) -> list[Question]:
 
 
 def _pooling_question(placed: Sequence[Placed]) -> list[Question]:
-    return job_numbers_question(placed) or seedless_question(placed) or tries_question(placed)
+    return (
+        job_numbers_question(placed)
+        or seedless_question(placed)
+        or loose_files_question(placed)
+        or tries_question(placed)
+    )
 
 
 def _without_joined(placed: Sequence[Placed], joins: Sequence[Join]) -> list[Placed]:

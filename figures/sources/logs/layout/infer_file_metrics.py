@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile, filterfalse, takewhile
 
+from figures.errors import listing, notify
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.infer_metric import is_a_return, rising_share
 from figures.sources.logs.layout.infer_metric_folders import metric_folders
@@ -32,6 +33,7 @@ from figures.sources.logs.layout.vocabulary import (
 WordsByTrail = dict[Trail, list[Word]]
 _RISING = 0.98  # of the steps, since a resumed run goes back
 _RISING_IF_DOUBLED = 0.45  # of the steps, where each is logged twice
+_FEW = 0.25  # of the runs
 _ROUNDS = ("episode", "episodes", "epoch", "epochs", "iteration", "iterations")
 _HORIZONTAL = ("x", "xs")
 _AXES = (*_HORIZONTAL, "y", "ys")
@@ -303,8 +305,16 @@ def step_metric(runs: Sequence[Run]) -> str:
         is_named_so = (
             counts_steps(name) or any(map(counts_steps, words_of(name))) or name.lower() in (*_ROUNDS, *_HORIZONTAL)
         )
-        if is_named_so and all(_counts_the_others(run, name) for run in indexed):
+        if not is_named_so:
+            continue
+        misfits = [run.name for run in indexed if not _counts_the_others(run, name)]
+        if not misfits:
             return name
+        if len(misfits) <= _FEW * len(indexed):
+            notify(
+                f"The points are only numbered, although {name!r} holds most runs' steps: in {listing(misfits, 4)} it does "
+                f"not count up, or is not as long as the values. --exclude those, and add --column step={name}."
+            )
     return ""
 
 

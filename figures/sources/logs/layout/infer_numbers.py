@@ -19,7 +19,7 @@ from figures.sources.logs.layout.number_slots import (
     is_a_count,
 )
 from figures.sources.logs.layout.slots import words_in
-from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token
+from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token, without_extension
 from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
     FAVOURITE_SEEDS,
@@ -47,6 +47,7 @@ def infer_numbers(trails: Sequence[Trail]) -> list[Trail]:
     _mark_short_hashes(trails)
     _mark_words_after_times(trails)
     _mark_launch_counts(numbers)
+    _mark_second_downloads(numbers)
     _mark_wide_ids([number for number in numbers if number.token.role is Role.NUMBER])
     _mark_random_words(trails)
     numbers = [number for number in numbers if number.token.role is Role.NUMBER]
@@ -106,6 +107,15 @@ def _mark_launch_counts(numbers: Sequence[Number]) -> None:
     if values and min(values) == 1 and max(values) < SMALL and not grows_by_factors(values):
         for number in appended:
             number.trail.assign([number.token], Role.ID, "Stable-Baselines3 counts its launches")
+
+
+def _mark_second_downloads(numbers: Sequence[Number]) -> None:
+    """A browser saves `PPO_0.csv` again as `PPO_0 (1).csv`. With no other number, that one may count the runs."""
+    for number in numbers:
+        trail, token = number.trail, number.token
+        is_appended = without_extension(trail.address).endswith(f" ({token.text})") and trail.tokens[-2] is token
+        if is_appended and any(other.role in _NUMBERS and other is not token for other in trail.tokens):
+            trail.assign([token], Role.ANY, "a browser numbers the files that it saves under one name")
 
 
 def _mark_wide_ids(numbers: Sequence[Number]) -> None:

@@ -102,6 +102,23 @@ def seedless_question(placed: Sequence[Placed]) -> list[Question]:
     return []
 
 
+def loose_files_question(placed: Sequence[Placed]) -> list[Question]:
+    """`td-0412.txt` beside the folder `td` may be a try that its author never moved into it."""
+    for pool in grouped(placed, lambda one: (one.run.method, one.run.task)).values():
+        if any(one.run.seed or one.method_from != "path" for one in pool):
+            continue
+        depths = grouped(pool, lambda one: one.address.count("/"))
+        loose, kept = depths[min(depths)], depths[max(depths)]
+        if len(loose) < len(kept):
+            names, folder = listing((one.run.name for one in loose), 3), posixpath.dirname(kept[0].address)
+            return [
+                Question(
+                    f"{names} are averaged with the runs in {folder}, and lie outside it.", ("--exclude drops them",)
+                )
+            ]
+    return []
+
+
 def tries_question(placed: Sequence[Placed]) -> list[Question]:
     """Seeds of one method are given one budget. Tries are stopped whenever their author has seen enough."""
     for pool in _numbered_pools(placed):

@@ -1,0 +1,76 @@
+"""What is said of messy folders must be true, and name a remedy. The numbers are synthetic."""
+
+import json
+
+import figures
+from tests.support.loaded import identities
+from tests.support.paths import said, write, write_logs
+
+
+def column(values):
+    return "".join(f"{value}\n" for value in values)
+
+
+def write_download(path, last):
+    write(path, f"Wall time,Step,Value\n1700000000,10,1\n1700000001,20,{last}\n")
+
+
+def test_a_run_with_only_another_tasks_metric_is_not_said_to_hold_no_numbers():
+    for method in ("ppo", "sac"):
+        write(f"runs/Ant-v4/{method}.csv", "step,return\n1,1\n2,2\n")
+        write(f"runs/Hopper-v4/{method}.csv", "step,score\n1,1\n2,3\n")
+    write("runs/Hopper-v4/td3.csv", "step,loss\n1,1\n2,3\n")
+    write("runs/Pong-v5/ppo.csv", "step,score\n1,1\n2,3\n")
+    write("runs/Pong-v5/sac.csv", "step,return\n1,1\n2,4\n")
+    write("runs/figures-layout.toml", '[metrics]\n"Ant-v4" = ["return"]\n"*" = ["score"]\n')
+    text = said(figures.learning_curves("runs"))
+    assert "holds no numbers" not in text
+    assert "Pong-v5/sac.csv: has only return" in text
+
+
+def test_seeds_that_were_only_evaluated_are_not_lost_runs_of_training():
+    write("runs/training.csv", "agent,seed,step,reward\n" + column(f"dqn,52,{100 * at},{at}" for at in range(30)))
+    write(
+        "runs/eval_results.csv",
+        "agent,seed,episode,reward\n" + column(f"dqn,{seed},{at},5" for seed in (53, 54) for at in (1, 2)),
+    )
+    assert "lost" not in figures.learning_curves("runs", metric="reward").caption
+
+
+def test_a_method_that_is_left_out_is_named_with_its_metrics():
+    write("runs/ppo.csv", "step,return\n1,1\n2,2\n")
+    write("runs/mine.csv", "step,fitness\n1,1\n2,3\n")
+    assert "They log fitness" in said(figures.learning_curves("runs", metric="return"))
+
+
+def test_a_browsers_number_does_not_part_a_runs_files():
+    for seed in (1, 2):
+        write_download(f"runs/Run {seed}/PPO/value_loss/PPO_0.csv", 9)
+        write_download(f"runs/Run {seed}/PPO/ep_rew_mean/PPO_0{' (1)' if seed == 2 else ''}.csv", 2 * seed)
+    assert identities("runs") == [["PPO_0", "default", "1"], ["PPO_0", "default", "2"]]
+    assert all("ep_rew_mean" in name for name in figures.load_runs("runs")["runs"]["run"])
+
+
+def test_a_file_of_steps_that_does_not_fit_is_named():
+    for run in range(5):
+        write(f"runs/mine/x_run{run}.txt", column([0, 5, 10, 15][: 3 if run == 4 else 4]))
+        write(f"runs/mine/y_run{run}.txt", column([1, 3, 2, run]))
+    assert "in mine/x_run4.txt it does not count up" in said(figures.learning_curves("runs", metric="y"))
+    mended = figures.learning_curves("runs", metric="y", exclude="run4", column="step=x")
+    assert mended.estimates.iloc[-1][["x", "y", "n"]].tolist() == [15, 1.5, 4]
+
+
+def test_a_loose_log_that_joins_a_folders_runs_is_named():
+    write_logs(
+        "td/td-2023-12-11_22-09-15",
+        "td/td-2023-12-11_23-09-15",
+        "td-2023-12-14_14-46-44",
+        "sac/sac-2023-12-11_22-09-15",
+    )
+    assert "td-2023-12-14_14-46-44" in said(figures.learning_curves("runs"))
+    assert "lie outside" not in said(figures.learning_curves("runs", exclude="12-14"))
+
+
+def test_a_score_for_each_environment_is_not_scored_by_the_last_in_silence():
+    write("ga.json", json.dumps({"runs": [{"scores_per_env": [5, -900, 40 + run]} for run in range(2)]}))
+    assert "--score window:3 averages them all" in said(figures.final_scores("ga.json"))
