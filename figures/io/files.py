@@ -80,7 +80,10 @@ def read_lines(path: Path, limit: int = MAX_TEXT_BYTES) -> Iterator[str]:
 
 
 def read_json(path: Path) -> Any:
-    text = read_text(path, MAX_DOCUMENT_BYTES)
+    return json_in(read_text(path, MAX_DOCUMENT_BYTES), path)
+
+
+def json_in(text: str, path: Path) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:

@@ -3,16 +3,8 @@
 import json
 
 import figures
-from tests.support.loaded import identities
-from tests.support.paths import said, write, write_logs
-
-
-def column(values):
-    return "".join(f"{value}\n" for value in values)
-
-
-def write_download(path, last):
-    write(path, f"Wall time,Step,Value\n1700000000,10,1\n1700000001,20,{last}\n")
+from tests.support.loaded import column, identities
+from tests.support.paths import said, write, write_download, write_logs
 
 
 def test_a_run_with_only_another_tasks_metric_is_not_said_to_hold_no_numbers():

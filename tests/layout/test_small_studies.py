@@ -5,17 +5,8 @@ import json
 import numpy as np
 
 import figures
-from tests.support.loaded import identities
-from tests.support.paths import write, write_logs
-
-
-def column(values):
-    return "".join(f"{value}\n" for value in values)
-
-
-def last_points(output, *columns):
-    last = output.estimates.groupby("series").last()
-    return {series: row[list(columns)].tolist() for series, row in last.iterrows()}
+from tests.support.loaded import column, identities, last_points
+from tests.support.paths import write, write_download, write_logs
 
 
 def save(path, **arrays):
@@ -151,10 +142,6 @@ def test_printed_lines_are_read_where_other_runs_have_a_table_of_that_name():
     write("runs/early/results.txt", "episode,reward\n1,5\n2,6\n3,7\n")
     write("runs/late/results.txt", column(f"episode {at} took 3s, reward = {at * at}" for at in range(1, 13)))
     assert last_points(figures.learning_curves("runs"), "y") == {"early": [7], "late": [144]}
-
-
-def write_download(path, last):
-    write(path, f"Wall time,Step,Value\n1700000000,10,1\n1700000001,20,{last}\n")
 
 
 def test_folders_that_are_named_after_metrics_are_metrics():

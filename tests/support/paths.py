@@ -73,3 +73,7 @@ def grid(methods, tasks="default", runs=1):
 def write_logs(*names):
     for at, name in enumerate(names):
         write(f"runs/{name}/progress.csv", f"step,reward\n1,0\n2,{at}\n")
+
+
+def write_download(path, last):
+    write(path, f"Wall time,Step,Value\n1700000000,10,1\n1700000001,20,{last}\n")

@@ -26,7 +26,7 @@ def may_recognise(path: Path, head: bytes) -> bool:
         return False
     name, *cells = _cells(head_text(head).lstrip().partition("\n")[0][:1000])
     firsts = [read_cell(cell).value() for cell in cells[:_FEWEST_POINTS]]
-    if not name or fold(name) in KNOWN or read_cell(name).is_number:
+    if not name or name.startswith("{") or fold(name) in KNOWN or read_cell(name).is_number:
         return False
     if len(firsts) < _FEWEST_POINTS or None in firsts:
         return False

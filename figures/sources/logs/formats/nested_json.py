@@ -7,9 +7,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from figures.io.files import read_json
+from figures.io.files import MAX_DOCUMENT_BYTES, json_in, read_text
 from figures.runs import Run
 from figures.sources.logs.formats.shared.json_tree import Tree
+from figures.sources.logs.formats.shared.rows import as_json, is_a_printed_dict
 from figures.sources.logs.layout.infer_metric import is_a_score
 from figures.sources.logs.layout.infer_series import are_tasks
 from figures.sources.logs.layout.vocabulary import USUAL
@@ -31,6 +32,8 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def may_recognise(path: Path, head: bytes) -> bool:
     text = head_text(head).lstrip()
+    if is_a_printed_dict(text):
+        text = as_json(text)
     is_json = text.startswith(("{", "[")) if ".json" in path.name.lower() else _OPENS_AN_OBJECT.match(text) is not None
     if not is_json:
         return False
@@ -43,7 +46,8 @@ def may_recognise(path: Path, head: bytes) -> bool:
 
 
 def read(path: Path) -> list[Run]:
-    return runs_in(path, read_json(path))
+    text = read_text(path, MAX_DOCUMENT_BYTES)
+    return runs_in(path, json_in(as_json(text) if is_a_printed_dict(text) else text, path))
 
 
 def runs_in(path: Path, document: Any) -> list[Run]:

@@ -136,7 +136,7 @@ def _without_joined(placed: Sequence[Placed], joins: Sequence[Join]) -> list[Pla
 
 def _without_skipped(placed: Sequence[Placed], skips: Sequence[Skip]) -> list[Placed]:
     skipped = {skip.path for skip in skips}
-    return [one for one in placed if skipped.isdisjoint([one.run.place, one.run.name])]
+    return [one for one in placed if skipped.isdisjoint([one.run.place or ROOT, one.run.name])]
 
 
 def _with_config_keys(layout: Layout, runs: Sequence[Run]) -> Layout:

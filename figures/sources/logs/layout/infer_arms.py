@@ -233,7 +233,14 @@ def _beside_settings(sheet: Sheet, settings: Sequence[str], columns: Sequence[st
         leading = []
     beside = [*leading, *trailing] if len(usual) > 1 else []
     others = [name for name in beside if name in columns and name not in settings and not vocabulary.is_algorithm(name)]
-    return [name for name in others if 2 * sheet.frame[name].nunique() <= len(sheet)]
+    return [name for name in others if 2 * sheet.frame[name].nunique() <= len(sheet) or _names_each_row(sheet, name)]
+
+
+def _names_each_row(sheet: Sheet, column: str) -> bool:
+    """In words, unlike `ppo_1` and `ppo_2`."""
+    if fold(column) != "name" or not sheet.frame[column].is_unique:
+        return False
+    return bool(2 * sheet.frame[column].astype(str).str.replace(r"\d+", "", regex=True).nunique() > len(sheet))
 
 
 def _settings_of_averages(

@@ -48,6 +48,8 @@ _MOST_LEVELS = 20  # of a swept setting; more count time
 
 def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     roles = sheet.roles(USUAL, chosen)
+    if "value" not in roles and (score := _score_of_each_metric(sheet, roles)):
+        roles |= {"value": score}
     if not ("metric" in roles and "value" in roles):
         roles = {role: name for role, name in roles.items() if role not in ("metric", "value")}
     if "method" not in chosen:
@@ -78,6 +80,14 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     elif step != roles.get("step") and len(candidates) != 1:
         notify(f"Steps are read from the column {step!r}. Choose another with --column step=NAME.", doubtful=False)
     return roles | {"step": step}
+
+
+def _score_of_each_metric(sheet: Sheet, roles: Mapping[str, str]) -> str | None:
+    """Under `metric,score`, the score is whatever the row names."""
+    others = [name for name in sheet.columns if name not in roles.values()]
+    if fold(roles.get("metric", "")) != "metric" or len(others) != 1 or fold(others[0]) not in _FINAL_SCORES:
+        return None
+    return others[0]
 
 
 def _counts_each_configuration(sheet: Sheet, step: str) -> bool:

@@ -29,6 +29,7 @@ from figures.sources.logs.layout.vocabulary import (
     qualifies_metric,
     words_of,
 )
+from figures.sources.tabular.statistics import STATISTICS
 
 WordsByTrail = dict[Trail, list[Word]]
 _RISING = 0.98  # of the steps, since a resumed run goes back
@@ -112,7 +113,8 @@ def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
         plain = {_rest(words[trail], []) for trail in own}
         for trail in own:
             beside = _beside(words[trail], names if found[trail] else names - plain)
-            metrics[trail] = found[trail] if _is_a_return(found[trail]) else beside or found[trail]
+            is_plain = _is_a_return(found[trail]) or (found[trail] and _rest(words[trail], found[trail]) in names)
+            metrics[trail] = found[trail] if is_plain else beside or found[trail]
     metrics |= _as_in_other_folders(metrics)
     metrics |= {trail: [] for trail in _named_after_settings(metrics)}
     return metrics | metric_folders(trails)
@@ -247,6 +249,7 @@ def _metric_words(words: Sequence[Word]) -> list[Word]:
                 stretches[-1].append(word)
             else:
                 stretches.append([word])
+    stretches = list(map(_before_an_epsilon, stretches))
     named = [own for own in stretches if any(names_metric(part) for word in own for part in words_of(word.text))]
     named = [own for own in named if _is_a_return(own) or not _has_a_value(own, words)]
     named = [own for own in named if not _lies_in_a_task(own, words) and not _is_in_an_algorithm(own, words)]
@@ -254,6 +257,13 @@ def _metric_words(words: Sequence[Word]) -> list[Word]:
         own = list(dropwhile(lambda word: names_learner(word.text), named[-1]))
         return list(takewhile(lambda word: not names_learner(word.text), own)) if _is_a_return(own[:1]) else own
     return named[-1] if named else []
+
+
+def _before_an_epsilon(stretch: list[Word]) -> list[Word]:
+    """After a whole metric, as in `rewards_epsilon_fixed`, that word begins the run's name."""
+    before = list(takewhile(lambda word: word.text.lower() != "epsilon", stretch))
+    is_whole = before and names_metric(before[-1].text.lower()) and before[-1].text.lower() not in STATISTICS
+    return before if is_whole else stretch
 
 
 def _lies_in_a_task(stretch: Sequence[Word], words: Sequence[Word]) -> bool:

@@ -364,7 +364,8 @@ class _Judge:
         if number.is_glued and starts_late and number.label not in slot.peers.accepted_labels:
             return None  # `dh4` is no repeat for standing beside `PR0` to `PR9`
         # After `bandit_noise`, a long count from 0 that `bandit` has too is no amount of noise.
-        counts_alike = slot.values >= set(range(_FEW_REPEATS))
+        is_the_whole_count = slot.values == slot.peers.accepted and slot.values >= set(range(_FEWEST_LOOPED))
+        counts_alike = is_the_whole_count or slot.values >= set(range(_FEW_REPEATS))
         # Nor is the number of `ppo_steps_1` an amount, beside `ppo_reward_1`.
         counts_alike |= names_metric(number.label) and _beside_its_label(number) in self.with_numbered_metrics
         if (slot.is_a_setting and not counts_alike) or not slot.values <= slot.peers.accepted or not is_telling:

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from pathlib import PurePosixPath
 from statistics import fmean
 
@@ -32,6 +33,7 @@ from figures.sources.logs.metrics import fitting
 from figures.sources.tabular.statistics import MEAN_WORDS, Words, as_spread, name_words, subject_of
 
 _HOLDS_MEANS = "it holds the means of runs that are here too"
+_FEWEST_PLACES = 3  # a table, and two that it pools
 _TELLING_ROWS = 3  # fewer can equal other runs' means by chance
 
 
@@ -232,23 +234,36 @@ def infer_excerpts(placed: Sequence[Placed]) -> list[Skip]:
 def infer_pooled_tables(placed: Sequence[Placed]) -> list[Skip]:
     """Tables such as `evaluations_all.csv`, into which a script has copied the curves of runs that are here too."""
     seeded = [one.run for one in placed if one.run.curves and one.run.method and one.run.seed]
-    logs = grouped((run for run in seeded if run.name == run.place), lambda run: (run.method, run.seed))
-    tables = grouped((run for run in seeded if run.name != run.place), lambda run: run.place)
-    return [
-        Skip(place, "it repeats the curves of runs that are here too")
-        for place, rows in tables.items()
-        if place and len(rows) > 1 and all(_repeats_one_of(row, logs.get((row.method, row.seed), ())) for row in rows)
-    ]
+    tables = grouped(seeded, lambda run: run.place)
+    if len(tables) < _FEWEST_PLACES:
+        return []
+    marked = ((_ending(run, metric), run) for run in seeded for metric in run.curves)
+    alike = grouped(marked, lambda pair: pair[0])
+
+    def source_of(row: Run) -> str | None:
+        candidates = (run for _, run in alike[_ending(row, likeliest_metric(list(row.curves)))])
+        shorter = (run for run in candidates if len(tables[run.place]) < len(tables[row.place]))
+        return next((run.place for run in shorter if _repeats(row, run)), None)
+
+    def is_pooled(rows: Sequence[Run]) -> bool:
+        sources = list(takewhile(lambda source: source is not None, map(source_of, rows)))
+        return len(sources) == len(rows) and len(set(sources)) > 1
+
+    pooled = (place for place, rows in tables.items() if len(rows) > 1 and is_pooled(rows))
+    return [Skip(place or ROOT, "it repeats the curves of runs that are here too") for place in pooled]
 
 
-def _repeats_one_of(row: Run, logs: Sequence[Run]) -> bool:
+def _ending(run: Run, metric: str) -> tuple[object, ...]:
+    """The same for a curve and its copy, and seldom for two others."""
+    values = run.curves[metric].value
+    return run.method, run.seed, metric, len(values), f"{values[-1]:.9g}"
+
+
+def _repeats(row: Run, log: Run) -> bool:
     """In every score, and in most of what varies. A script adds settings as columns, which do not."""
     varying = {name for name, curve in row.curves.items() if is_a_score(name) or (curve.value != curve.value[0]).any()}
-    for log in logs:
-        equal = {name for name in varying & log.curves.keys() if have_equal_values(row.curves[name], log.curves[name])}
-        if 2 * len(equal) >= len(varying) > 0 and not any(map(is_a_score, varying - equal)):
-            return True
-    return False
+    equal = {name for name in varying & log.curves.keys() if have_equal_values(row.curves[name], log.curves[name])}
+    return 2 * len(equal) >= len(varying) > 0 and not any(map(is_a_score, varying - equal))
 
 
 def _is_a_telling_row(one: Placed) -> bool:

@@ -168,11 +168,12 @@ class VariantFinder:
         def arms(chosen: Sequence[str]) -> int:
             return sum(len({tuple(map(self.settings(one).get, chosen)) for one in pool}) for pool in pools)
 
-        keys = telling if arms(telling) == arms(keys) else keys
-        for key in filter(names_configuration, keys):
+        in_columns = (key for key in keys if key in pools[0][0].run.fields)
+        for key in (key for key in in_columns if names_configuration(key) or key.lower() == "name"):
             are_words = not any(is_number(self.settings(one).get(key)) for pool in pools for one in pool)
             if are_words and arms([key]) == arms(keys):
                 return [key]  # its author's own name for each
+        keys = telling if arms(telling) == arms(keys) else keys
         if len(keys) <= _MOST_KEYS_SHOWN:
             return keys
         chosen: list[str] = []

@@ -23,6 +23,7 @@ _EXTENSION = re.compile(
 )
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _DATE = (
+    r"(?!\d{4}_\d\d-\d\d-20\d\d)"  # an amount, before a date that ends in its year
     r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]\d[-_.][0-3]\d[-_.]20\d\d|20\d\d-\d\d?-\d\d?|"
     rf"(?:20\d\d[-_ ])?{_MONTH}[-_ ]?[0-3]\d(?:[-_ ]20\d\d)?|[0-3]\d[-_ ]?{_MONTH}[-_ ]?(?:20)?\d\d|"
     rf"[0-3]\d[-_ ]?(?i:{_MONTH})[-_ ]?20\d\d"

@@ -258,7 +258,7 @@ SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNO
 _STORAGE = _set(
     "tb tblog tblogs tensorboard summary summaries events log logs csv monitor monitors wandb mlruns sacred scalars "
     "runs raw metrics progress history results result curve curves data stats output outputs plot plots report file "
-    "diagnostics"
+    "diagnostics record"
 )
 _QUANTITIES = _set("score scores evaluations loss losses return returns reward rewards episode episodes length lengths")
 _RAW_FOLDERS = _set("trajectories trajectory trajs traces demos demonstrations")
@@ -449,13 +449,13 @@ _QUANTITY_WORDS = _set(
 _QUALIFIERS = _set(
     "episode episodes episodic ep eval evaluation test train training total cumulative cum sum moving running smoothed "
     "per all list history record records array arr actor critic policy td step timestep final rollout intrinsic "
-    "extrinsic discounted"
+    "extrinsic discounted ci pc sem stderr"
 )
 RETURN_WORDS = _set("return returns reward rewards rew rews rwd ret rets score scores r eprew eprewmean rewmean")
 SUCCESS_WORDS = _set("success won win accuracy acc performance")
 EVALUATION_WORDS = _set("eval evaluation test testing")
 SIDE_ISSUES = _set(
-    "std stds stddev min max var best len length loss shaded sem model head scale norm normed ci median count hist "
+    "std stds stddev min max var best len length loss shaded sem model head scale norm normed ci pc median count hist "
     "lower upper lo up hi lcb lcbs ucb ucbs"
 )
 LOSS_WORDS = _set("loss losses error mse rmse mae perplexity ppl regret wer")

@@ -18,6 +18,7 @@ from figures.sources.tabular.numerals import as_number
 MAX_DEPTH = 20
 _PYTHON_TOKEN = re.compile(
     r"""'((?:[^'\\]|\\.)*)'|"(?:[^"\\]|\\.)*"|\b([\w.]{1,30}\((?:[^()]|\(\))*\))|\b(?:True|False|None|nan|inf)\b|[()]"""
+    r"|(?<![\w.])(-?\d[\d.]{0,30})(?=:)"
 )
 _IN_JSON = {"True": "true", "False": "false", "None": "null", "nan": "NaN", "inf": "Infinity", "(": "[", ")": "]"}
 
@@ -26,13 +27,18 @@ def is_json_lines(path: Path) -> bool:
     return path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
 
 
-def _as_json(line: str) -> str:
+def is_a_printed_dict(text: str) -> bool:
+    return text.lstrip().startswith("{'")
+
+
+def as_json(line: str) -> str:
     """A dict that Python printed. A call such as `tensor(1.5)` becomes text, and is never run."""
 
     def respelled(token: re.Match[str]) -> str:
         if token[1] is not None:
             return '"' + token[1].replace("\\'", "'").replace('"', '\\"') + '"'
-        return json.dumps(token[2]) if token[2] else _IN_JSON.get(token[0], token[0])
+        call_or_key = token[2] or token[3]
+        return json.dumps(call_or_key) if call_or_key else _IN_JSON.get(token[0], token[0])
 
     return _PYTHON_TOKEN.sub(respelled, line)
 
@@ -44,7 +50,7 @@ def _value_of(line: str) -> Any:
     except (ValueError, RecursionError):
         pass
     try:
-        return json.loads(_as_json(line)) if line.lstrip().startswith("{'") else None
+        return json.loads(as_json(line)) if is_a_printed_dict(line) else None
     except (ValueError, RecursionError):
         return None
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, cast
 
 import numpy as np
@@ -32,6 +33,7 @@ from figures.sources.logs.layout.model import INDEX, ColumnMeaning, Columns, Tab
 from figures.sources.logs.layout.vocabulary import IDENTITY, SCORES, USUAL, is_algorithm, names_margin
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.sheet import Sheet, used_only
+from figures.sources.tabular.statistics import STATISTICS
 
 _PER_SECOND = {"milli": 1e3, "micro": 1e6, "nano": 1e9}
 _SECONDS_IN = {"minute": 60, "min": 60, "hour": 3600, "hr": 3600, "day": 86_400}
@@ -57,6 +59,7 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
     )
     if typed:
         sheet = _without_margins(sheet, {role: name for role, name in roles.items() if role not in given})
+        sheet = _without_footer(sheet, roles.get("step"))
     names = _identities(sheet, roles)
     others = [name for name in sheet.columns if name not in roles.values() and not is_unnamed(name)]
     asked = [name for role, name in columns.given if role == "setting"] + list(pinned.settings if pinned else ())
@@ -139,6 +142,18 @@ def _without_margins(sheet: Sheet, roles: Mapping[str, str]) -> Sheet:
     return sheet
 
 
+def _without_footer(sheet: Sheet, step: str | None) -> Sheet:
+    """Last rows that have `Min` or `Mean` in place of a step."""
+    if step is None or pd.api.types.is_numeric_dtype(sheet.frame[step]):
+        return sheet
+    lasts = map(str, sheet.frame[step].iloc[:0:-1])
+    footer = list(takewhile(lambda cell: names_margin(cell) or fold(cell) in STATISTICS, lasts))[::-1]
+    if not footer:
+        return sheet
+    notify(f"{sheet.origin}: the last rows, {listing(footer)}, sum up the others, and are left out.", doubtful=False)
+    return replace(sheet, frame=sheet.frame.iloc[: -len(footer)])
+
+
 def _identities(sheet: Sheet, roles: Mapping[str, str]) -> dict[str, Any]:
     """Each row's method, task, seed and run, as far as the table has them, with one spelling for each."""
     names = {role: sheet.text(roles[role]) for role in IDENTITY if role in roles}
@@ -199,7 +214,7 @@ def _run_numbers(
     if names.keys() & {"seed", "run"}:
         return {}
     if "step" not in roles:
-        if not names and len(sheet) > 1:
+        if not names and len(sheet) > 1 and "value" not in roles:
             notify(
                 "A table with no step, seed or method column is read as one run's final score a row. If its rows are a "
                 "curve, add --column step=NAME, or step=index for the row's number. An unnamed first column is 'column 1'."

@@ -1,0 +1,74 @@
+"""Tables and printed values that small projects' own scripts leave. The numbers are synthetic."""
+
+import numpy as np
+import pytest
+
+import figures
+from tests.support.loaded import column, identities, last_points
+from tests.support.paths import said, write, write_logs
+
+
+def test_rows_that_sum_up_a_curve_are_left_out():
+    write("dqn.csv", "Episode,Mean Rewards\n4000,-1.4\n8000,0.5\n12000,1.2\nMin,-1.4\nMax,1.2\nMean,0.1\n")
+    output = figures.learning_curves("dqn.csv")
+    assert output.estimates[["x", "y"]].values.tolist() == [[4000, -1.4], [8000, 0.5], [12000, 1.2]]
+    assert "Min, Max, Mean" in said(output)
+
+
+def test_such_a_word_among_the_steps_is_still_refused():
+    write("dqn.csv", "Episode,Mean Rewards\n4000,-1.4\nMean,0.5\n12000,1.2\n")
+    with pytest.raises(figures.FiguresError, match="line 3"):
+        figures.learning_curves("dqn.csv")
+
+
+def test_a_score_beside_a_metrics_name_is_its_value():
+    for seed in (5, 26):
+        write(f"runs/pcn/seed_{seed}.csv", f"metric,score\nhypervolume,{100 * seed}\neum,{seed}\n")
+    assert last_points(figures.final_scores("runs", metric="eum"), "y", "n") == {"pcn": [15.5, 2]}
+
+
+def test_configurations_go_by_the_names_that_their_table_gives():
+    rows = ["0.1,0.99,baseline,5", "0.5,0.99,high_lr,7", "0.1,0.8,low_gamma,6", "0.1,0.99,no_entropy,9"]
+    write("ppo.csv", column(["learning_rate,gamma,name,mean_reward", *rows]))
+    assert last_points(figures.final_scores("ppo.csv"), "y")["name=no_entropy"] == [9]
+
+
+def test_a_table_that_stacks_the_tables_beside_it_is_passed_over():
+    header, stacked = "agent,config,seed,step,return", []
+    for config, lead in (("gae", 10), ("none", 0)):
+        rows = [f"AC,{config},{seed},{step},{lead + seed + step}" for seed in (0, 2) for step in (1, 2, 3)]
+        write(f"runs/{config}.csv", column([header, *rows]))
+        stacked += rows
+    write("runs/summary.csv", column([header, *stacked]))
+    assert sorted(last_points(figures.learning_curves("runs"), "y", "n").values()) == [[4, 2], [14, 2]]
+
+
+def test_a_printed_dict_is_read_as_nested_json():
+    write("runs/dqn.txt", str({"score_history": {25: 0.0, 50: 0.5, 75: 0.75}, "params": {"gamma": 0.9, "on": True}}))
+    write("runs/sarsa.txt", str({"score_history": [0.1 * at for at in range(11)], "note": "it's 3: done"}))
+    assert last_points(figures.learning_curves("runs"), "x", "y") == {"dqn": [75, 0.75], "sarsa": [10, 1]}
+
+
+def test_the_other_methods_whole_count_is_no_batch_size():
+    write_logs(*(f"{method}_{seed}" for method in ("boot_BS", "boot_BSP", "DQN") for seed in range(5)))
+    assert {method for method, _, _ in identities("runs")} == {"boot_BS", "boot_BSP", "DQN"}
+
+
+def test_an_amount_before_a_date_is_no_year():
+    write_logs("mpc_seq2000_09-01-2026_05-09-39", "mpc_seq500_09-01-2026_04-56-10")
+    assert {method for method, _, _ in identities("runs")} == {"mpc_seq2000", "mpc_seq500"}
+
+
+def test_an_epsilon_after_a_return_begins_the_name():
+    for at, name in enumerate(["epsilon_fixed", "epsilon_step", "rand_decay"]):
+        write(f"runs/avg_rewards_{name}.txt", column([1, 5, at]))
+    drawn = last_points(figures.learning_curves("runs"), "y")
+    assert drawn == {"epsilon_fixed": [0], "epsilon_step": [1], "rand_decay": [2]}
+
+
+def test_a_file_of_intervals_is_no_method():
+    for method, lead in (("PRL", 0), ("RL", 3)):
+        curve = np.array([1.0, 5, 4, 6, 5, 7]) + lead
+        np.save(write(f"runs/{method}-rewards.npy", ""), curve)
+        np.save(write(f"runs/{method}-rewards_95pc.npy", ""), [curve - 1, curve + 2])
+    assert last_points(figures.learning_curves("runs", metric="rewards"), "y", "n") == {"PRL": [7, 1], "RL": [10, 1]}
