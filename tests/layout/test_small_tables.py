@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import figures
+from tests.support.events import value, write_events
 from tests.support.loaded import column, identities, last_points
 from tests.support.paths import said, write, write_logs
 
@@ -72,3 +73,14 @@ def test_a_file_of_intervals_is_no_method():
         np.save(write(f"runs/{method}-rewards.npy", ""), curve)
         np.save(write(f"runs/{method}-rewards_95pc.npy", ""), [curve - 1, curve + 2])
     assert last_points(figures.learning_curves("runs", metric="rewards"), "y", "n") == {"PRL": [7, 1], "RL": [10, 1]}
+
+
+def test_tables_that_repeat_the_event_file_beside_them_are_one_run():
+    for ratio in (0.2, 0.4):
+        points = [(step, ratio * step * step) for step in range(1, 9)]
+        write_events(
+            f"runs/{ratio}/record/tb/events.out.tfevents.1.host", [(step, [value("reward", y)]) for step, y in points]
+        )
+        for name in ("policy_training_progress", "dynamics_training_progress"):
+            write(f"runs/{ratio}/record/{name}.csv", column(["step,reward", *(f"{step},{y}" for step, y in points)]))
+    assert [method for method, _, _ in identities("runs")] == ["0.2", "0.4"]

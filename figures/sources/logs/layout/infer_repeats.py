@@ -18,7 +18,7 @@ from figures.sources.logs.layout.infer_running_means import running_mean_pairs
 from figures.sources.logs.layout.model import Join
 from figures.sources.logs.layout.naming import address_of
 from figures.sources.logs.layout.tokens import TIME, without_extension
-from figures.sources.logs.layout.vocabulary import is_log_name
+from figures.sources.logs.layout.vocabulary import is_log_name, is_storage_word
 
 CURVES_COMPARED = 4
 _TELLING_VALUES = 5  # fewer distinct values can agree by chance
@@ -142,7 +142,7 @@ def _sparing_bare_returns(runs: Sequence[Run], joins: Mapping[str, Join]) -> dic
 def _among_twins(twins: Sequence[Run]) -> dict[str, Join]:
     """Of runs with the same numbers, in the order of their claim to the name."""
     kinds = grouped(twins, _kind)
-    by_name = {run.name: run for run in twins if run.name}
+    by_name = {_folder_of(run): run for run in twins if run.name}
     joins: dict[str, Join] = {}
     originals: list[Run] = []
     by_ending: dict[tuple[str, ...], list[int]] = {}  # so that a thousand twins are not compared in pairs
@@ -152,7 +152,8 @@ def _among_twins(twins: Sequence[Run]) -> dict[str, Join]:
         alike = (originals[at] for at in sorted(at for ending in endings for at in by_ending.get(ending, ())))
         original = next((other for other in alike if other.place != run.place and _is_a_copy(run, other)), None)
         if original is None and run.name == run.place and posixpath.dirname(run.place) not in joins:
-            original = by_name.get(posixpath.dirname(run.place))  # it lies in that run's own folder
+            owner = by_name.get(posixpath.dirname(run.place))  # it lies in that run's own folder
+            original = None if owner is run else owner
         # With the same numbers under several names of one kind, there is no telling whose record this is.
         if original is None and len(kinds[_kind(run)]) == 1:
             others = [other for other in originals if other.place != run.place]
@@ -164,6 +165,12 @@ def _among_twins(twins: Sequence[Run]) -> dict[str, Join]:
         else:
             joins[run.name] = _as_a_repeat(run, original)
     return joins
+
+
+def _folder_of(run: Run) -> str:
+    """The run `ppo/tb` has the folder `ppo`."""
+    above, last = posixpath.split(run.name)
+    return above if above and is_storage_word(last) else run.name
 
 
 def _inside_their_twins(runs: Sequence[Run]) -> dict[str, Join]:

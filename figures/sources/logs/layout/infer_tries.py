@@ -109,7 +109,7 @@ def loose_files_question(placed: Sequence[Placed]) -> list[Question]:
             continue
         depths = grouped(pool, lambda one: one.address.count("/"))
         loose, kept = depths[min(depths)], depths[max(depths)]
-        if len(loose) < len(kept):
+        if len(loose) < len(kept) and all(one.has_stamp for one in loose):
             names, folder = listing((one.run.name for one in loose), 3), posixpath.dirname(kept[0].address)
             return [
                 Question(

@@ -258,7 +258,7 @@ SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNO
 _STORAGE = _set(
     "tb tblog tblogs tensorboard summary summaries events log logs csv monitor monitors wandb mlruns sacred scalars "
     "runs raw metrics progress history results result curve curves data stats output outputs plot plots report file "
-    "diagnostics record"
+    "diagnostics"
 )
 _QUANTITIES = _set("score scores evaluations loss losses return returns reward rewards episode episodes length lengths")
 _RAW_FOLDERS = _set("trajectories trajectory trajs traces demos demonstrations")
