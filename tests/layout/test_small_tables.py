@@ -24,7 +24,7 @@ def test_such_a_word_among_the_steps_is_still_refused():
 
 def test_a_score_beside_a_metrics_name_is_its_value():
     for seed in (5, 26):
-        write(f"runs/pcn/seed_{seed}.csv", f"metric,score\nhypervolume,{100 * seed}\neum,{seed}\n")
+        write(f"runs/pcn/seed_{seed}.csv", f"metric,score,note\nhypervolume,{100 * seed},ok\neum,{seed},rerun\n")
     assert last_points(figures.final_scores("runs", metric="eum"), "y", "n") == {"pcn": [15.5, 2]}
 
 
@@ -84,3 +84,8 @@ def test_tables_that_repeat_the_event_file_beside_them_are_one_run():
         for name in ("policy_training_progress", "dynamics_training_progress"):
             write(f"runs/{ratio}/record/{name}.csv", column(["step,reward", *(f"{step},{y}" for step, y in points)]))
     assert [method for method, _, _ in identities("runs")] == ["0.2", "0.4"]
+
+
+def test_the_column_of_configurations_may_stand_anywhere():
+    write("dqn.csv", "Episodes,Mean Reward,Gamma,Config\n2924,5,0.9,plain\n2907,7,0.9,fast\n3050,6,0.8,slow\n")
+    assert last_points(figures.final_scores("dqn.csv"), "y")["Config=fast"] == [7]

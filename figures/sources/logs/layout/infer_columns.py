@@ -60,7 +60,7 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
         return roles
     candidates = step_columns(sheet, roles)
     step = steadiest_step(sheet, candidates, roles) if candidates else last_resort_step(sheet, roles)
-    if step is not None and _counts_each_configuration(sheet, step):
+    if step is not None and _has_a_row_a_configuration(sheet):
         step, roles = None, {role: name for role, name in roles.items() if role != "step"}
     if step is None:
         return _roles_without_a_named_step(sheet, roles, chosen)
@@ -84,19 +84,17 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
 
 def _score_of_each_metric(sheet: Sheet, roles: Mapping[str, str]) -> str | None:
     """Under `metric,score`, the score is whatever the row names."""
-    others = [name for name in sheet.columns if name not in roles.values()]
-    if fold(roles.get("metric", "")) != "metric" or len(others) != 1 or fold(others[0]) not in _FINAL_SCORES:
+    if fold(roles.get("metric", "")) != "metric":
         return None
-    return others[0]
+    others = [name for name in sheet.columns if name not in roles.values() and not is_unnamed(name)]
+    numeric = [name for name in others if sheet.looks_numeric(name) or fold(name) in _FINAL_SCORES]
+    return numeric[0] if len(numeric) == 1 and fold(numeric[0]) in _FINAL_SCORES else None
 
 
-def _counts_each_configuration(sheet: Sheet, step: str) -> bool:
+def _has_a_row_a_configuration(sheet: Sheet) -> bool:
     """Where each row names a configuration of its own, `episodes` says how long that one trained."""
-    first = sheet.columns[0]
-    names_each_row = (
-        vocabulary.names_configuration(first) and sheet.kind(first) == "text" and sheet.frame[first].is_unique
-    )
-    return names_each_row and len(sheet) > 1 and step != first
+    labels = (name for name in sheet.columns if vocabulary.names_configuration(name) and sheet.kind(name) == "text")
+    return len(sheet) > 1 and any(sheet.frame[name].is_unique for name in labels)
 
 
 def _column_of_ids(sheet: Sheet, roles: Mapping[str, str]) -> str | None:
@@ -196,7 +194,8 @@ def rows_are_a_curve(sheet: Sheet, roles: Mapping[str, str]) -> bool:
     if roles.keys() & {"step", "metric", *IDENTITY} or len(sheet) < 2:
         return False
     names = [fold(name) for name in sheet.columns]
-    if vocabulary.names_configuration(names[0]) and sheet.frame[sheet.columns[0]].is_unique:
+    numbers_configurations = vocabulary.names_configuration(names[0]) and sheet.frame[sheet.columns[0]].is_unique
+    if numbers_configurations or _has_a_row_a_configuration(sheet):
         return False
     if not LENGTHS.isdisjoint(names):
         return True  # each row is an episode
