@@ -44,6 +44,7 @@ def with_configured_tags(tags: Iterable[str], config: Mapping[str, Any]) -> set[
 class Finding(NamedTuple):
     kind: str
     text: str
+    metrics: tuple[str, ...] = ()  # the only ones that it bears on; by default, all
 
 
 @dataclass(frozen=True)

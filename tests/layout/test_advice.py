@@ -66,3 +66,10 @@ def test_a_loose_log_that_joins_a_folders_runs_is_named():
 def test_a_score_for_each_environment_is_not_scored_by_the_last_in_silence():
     write("ga.json", json.dumps({"runs": [{"scores_per_env": [5, -900, 40 + run]} for run in range(2)]}))
     assert "--score window:3 averages them all" in said(figures.final_scores("ga.json"))
+
+
+def test_files_that_disagree_are_named_only_for_the_metric_in_question():
+    write("runs/dqn_seed0/episodes.csv", "step,length,stuck\n1,9,0.5\n2,8,0.25\n")
+    write("runs/dqn_seed0/metrics.csv", "step,success,stuck\n1,0,7\n2,1,9\n")
+    assert "disagree about stuck" in said(figures.learning_curves("runs", metric="stuck"))
+    assert "disagree" not in said(figures.learning_curves("runs", metric="success"))

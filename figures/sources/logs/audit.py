@@ -82,7 +82,10 @@ def _with_names(text: str, names: Sequence[str]) -> str:
 
 
 def _own_findings(run: Run, curves: Curves, *, everything: bool) -> Iterator[Finding]:
-    yield from (finding for finding in run.findings if everything or finding.kind != "unread")
+    for finding in run.findings:
+        is_about_others = bool(finding.metrics) and curves.keys().isdisjoint(finding.metrics)
+        if everything or (finding.kind != "unread" and not is_about_others):
+            yield finding
     explained = any(finding.kind in ("unreadable", "deleted", "empty") for finding in run.findings)
     if not run.metrics and not explained:
         yield Finding("empty", "holds no numbers")

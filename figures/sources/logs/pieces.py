@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from figures.errors import listing
 from figures.io.files import natural_key
-from figures.runs import REACHED, Curve, Run
+from figures.runs import REACHED, Curve, Finding, Run
 from figures.sources.logs.formats import formats_of
 from figures.sources.logs.layout.infer_metric import have_equal_values, likeliest_metric
 from figures.sources.logs.layout.model import INDEX
@@ -106,7 +106,8 @@ def absorb(run: Run, other: Run, part: str = "") -> None:
         if metric in run.curves:
             name = f"{part or other.source or 'other'}/{metric}"
             if not part:
-                run.note("conflict", f"two of its files disagree about {metric}; the second is kept as {name}")
+                text = f"two of its files disagree about {metric}; the second is kept as {name}"
+                run.findings.append(Finding("conflict", text, (metric, name)))
         run.curves[name] = curve
     if part and other.unread:
         # Unread curves cannot be compared, so they are taken to differ.
