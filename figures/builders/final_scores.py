@@ -134,7 +134,7 @@ class FinalScores(ScoreMarks):
             sentences = [f"Dots: runs. Markers: their {center}.", interval_note(from_runs, "Bars", counts)]
         elif len(from_runs):
             sentences = [self._on_bars, interval_note(from_runs, "Error bars", counts)]
-        return " ".join([*sentences, *stated_sentences(scores)])
+        return " ".join([*sentences, *stated_sentences(scores, are_all=not len(from_runs))])
 
     def cells(self, result: Result, canvas: Canvas, suite: str, labels: Mapping[str, str]) -> list[Cell]:
         from figures.render.text import plain

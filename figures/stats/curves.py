@@ -40,6 +40,8 @@ def binned(x: Floats, y: Floats, width: float, end: float | None = None) -> Line
     if not len(x):
         return x, y
     bins = np.ceil(np.round(x / width, _BIN_DIGITS))
+    if width > 1 and x[:2].tolist() == [0, 1]:
+        bins[0] = 1  # episodes that are counted from 0, of which the first is no evaluation before training
     last = bins.max()
     covered = (x.max() if end is None else end) / width - (last - 1)
     if last > 1 and covered < 0.5:

@@ -73,6 +73,7 @@ def test_a_file_of_intervals_is_no_method():
         np.save(write(f"runs/{method}-rewards.npy", ""), curve)
         np.save(write(f"runs/{method}-rewards_95pc.npy", ""), [curve - 1, curve + 2])
     assert last_points(figures.learning_curves("runs", metric="rewards"), "y", "n") == {"PRL": [7, 1], "RL": [10, 1]}
+    assert "RL-rewards_95pc.npy may hold the intervals" in said(figures.learning_curves("runs"))
 
 
 def test_tables_that_repeat_the_event_file_beside_them_are_one_run():
@@ -89,3 +90,41 @@ def test_tables_that_repeat_the_event_file_beside_them_are_one_run():
 def test_the_column_of_configurations_may_stand_anywhere():
     write("dqn.csv", "Episodes,Mean Reward,Gamma,Config\n2924,5,0.9,plain\n2907,7,0.9,fast\n3050,6,0.8,slow\n")
     assert last_points(figures.final_scores("dqn.csv"), "y")["Config=fast"] == [7]
+
+
+def test_rows_of_whole_runs_that_repeat_a_seed_are_told_apart_by_their_settings():
+    rows = (
+        f'{level},{run},"[{10 + run + 100 * level}, {500 + run + 100 * level}]","[0, {100 * level + run}]"'
+        for level in (0.05, 0.1)
+        for run in (1, 2, 3)
+    )
+    write("sweep.csv", column(["Significance,run,actions,SR", *rows]))
+    drawn = last_points(figures.final_scores("sweep.csv", column="step=actions", metric="SR"), "y", "n")
+    assert drawn == {"Significance=0.05": [7, 3], "Significance=0.1": [12, 3]}
+
+
+def test_a_rows_number_does_not_replace_the_seed_in_its_files_name():
+    for seed in (5, 26):
+        write(f"runs/pcn/seed_{seed}.csv", f"env,score\nAnt-v4,{seed}\nHopper-v4,{2 * seed}\n")
+    assert {seed for _, _, seed in identities("runs")} == {"5", "26"}
+
+
+def test_excluding_a_second_summary_gives_the_first_its_spread_back():
+    for name in ("first", "second"):
+        write(f"runs/{name}.csv", "method,env,mean_return,std_return\nSAC,Ant-v4,170,32\n")
+    output = figures.final_scores("runs", metric="mean_return", exclude="second")
+    assert last_points(output, "low", "y", "high") == {"SAC": [138, 170, 202]}
+    assert "may be already averaged" not in said(output)
+
+
+def test_the_first_of_episodes_counted_from_zero_has_no_bin_of_its_own():
+    write("dqn.csv", column(["episode,return", "0,90", *(f"{episode},2" for episode in range(1, 21))]))
+    assert figures.learning_curves("dqn.csv", bin=10).estimates[["x", "y"]].values.tolist() == [[10, 10], [20, 2]]
+
+
+def test_bars_of_averaged_results_name_their_facets_and_share_one_note():
+    rows = (f"{algo}{at},{algo},{10 * at + 5},2" for algo in ("ppo", "sac") for at in range(5))
+    write("scores.csv", column(["method,family,mean_reward,std_reward", *rows]))
+    output = figures.final_scores("scores.csv", column="setting=family", facet="family", mark="bars")
+    assert [axes.get_title() for axes in output.figure.axes] == ["ppo", "sac"]
+    assert output.caption.count("All results are already averaged") == 1

@@ -27,7 +27,7 @@ def note_of(estimator: CurveEstimator, marks: str) -> str:
     elif counts:
         interval = f"; {marks}: {estimator.band_words}" if estimator.band_words else ""
         sentences.append(f"{sentence(CENTER_NAMES[estimator.spread.center])} of {span(counts, 'run')}{interval}.")
-    sentences += spread_sentences(estimator.stated)
+    sentences += spread_sentences(estimator.stated, are_all=not counts)
     if estimator.bin and counts:
         sentences.append(f"{sentence(estimator.bin_words)}.")
     if estimator.smooth is not None:
@@ -52,7 +52,7 @@ def caption_of(estimator: CurveEstimator, metrics: Sequence[str], marks: str, *,
         ]
         if estimator.band_words:
             parts.append(f"{sentence(marks)}: {estimator.band_words}, across runs at each point.")
-    parts += [*spread_sentences(estimator.stated), *estimator.remarks()]
+    parts += [*spread_sentences(estimator.stated, are_all=not counts), *estimator.remarks()]
     if show_runs and counts:
         parts.append("Faint lines are single runs.")
     return " ".join(parts)

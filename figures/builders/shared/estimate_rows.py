@@ -31,11 +31,10 @@ def stated_row(scores: ScoreSet, method: str, task: str) -> dict[str, Any]:
     return row_of(stated_estimate(scores, method, task), panel=task, series=method, n=count)
 
 
-def stated_sentences(scores: ScoreSet) -> list[str]:
+def stated_sentences(scores: ScoreSet, *, are_all: bool = False) -> list[str]:
     """What the rows of averaged results show."""
-    return spread_sentences(
-        (method, words_for(stated_estimate(scores, method, task))) for method, task in scores.stated
-    )
+    shown = ((method, words_for(stated_estimate(scores, method, task))) for method, task in scores.stated)
+    return spread_sentences(shown, are_all=are_all)
 
 
 def note_across_tasks(estimates: pd.DataFrame, mark: str, scores: ScoreSet, counts: str = "") -> str:

@@ -196,7 +196,7 @@ class RunSelection(Options):
         if self.overlap == "split":
             found = with_starts_apart(found)
         methods, tasks = Names(self.method, self.exclude_method), Names(self.task, self.exclude_task)
-        return select(with_averages_marked(found), methods, tasks, filters, self.relabel)
+        return select(with_averages_marked(found, filters.admit), methods, tasks, filters, self.relabel)
 
     def scaled(self, runs: Sequence[Run]) -> list[Run]:
         if self.step_scale is None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from figures.tables.rounding import decimals_for, fixed
@@ -54,6 +55,17 @@ def _series_in(cells: Sequence[Cell]) -> list[str]:
     """In the order of the cell that has the most."""
     fullest_first = sorted(cells, key=lambda cell: -len(cell.rows))
     return list(dict.fromkeys(name for cell in fullest_first for name in cell.rows["series"]))
+
+
+def with_distinct_titles(cells: Sequence[Cell]) -> list[Cell]:
+    """A panel names its suite or facet where its own title is blank, or is another's too."""
+    uses = Counter(cell.title for cell in cells)
+    return [
+        replace(cell, title=": ".join(filter(None, [cell.section, cell.title])))
+        if uses[cell.title] > 1 or not cell.title
+        else cell
+        for cell in cells
+    ]
 
 
 def bars_of(canvas: Canvas, cells: Sequence[Cell]) -> list[Chart]:

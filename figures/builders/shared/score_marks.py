@@ -14,7 +14,7 @@ from figures.builders.core.options import option
 from figures.builders.shared.estimate_rows import row_of
 from figures.builders.shared.interval_wording import intervals_of, kept_within, unvaried_sentences, words_for
 from figures.builders.shared.score_builder import ScoreBuilder
-from figures.builders.shared.score_charts import Cell, ablation_of, ablations_by_task, bars_of
+from figures.builders.shared.score_charts import Cell, ablation_of, ablations_by_task, bars_of, with_distinct_titles
 from figures.builders.shared.wording import level_of
 from figures.errors import FiguresError, unknown
 from figures.labels import shown_series
@@ -150,7 +150,8 @@ class ScoreMarks(ScoreBuilder, FigureBuilder):
         if not isinstance(result, Joined):
             return self.cells(result, canvas, "", {})
         shares = own_results(result)
-        return [cell for share, own in shares for cell in self.cells(own, canvas, plain(share.title), share.labels)]
+        cells = [cell for share, own in shares for cell in self.cells(own, canvas, plain(share.title), share.labels)]
+        return with_distinct_titles(cells)
 
     def content_width(self, result: Result, canvas: Canvas) -> float | None:
         from figures.render import ablation, bars

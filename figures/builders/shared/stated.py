@@ -84,13 +84,15 @@ def already_averaged(methods: Iterable[str]) -> str:
     return f"{listing(names, _METHODS_NAMED)} {verb} already averaged"
 
 
-def spread_sentences(shown: Iterable[tuple[str, str]]) -> list[str]:
-    """From the method and the `interval` of each averaged result."""
+def spread_sentences(shown: Iterable[tuple[str, str]], *, are_all: bool = False) -> list[str]:
+    """From the method and the `interval` of each averaged result. If they `are_all` that is shown, many need no names."""
     methods: dict[str, list[str]] = {}
     for method, interval in shown:
         methods.setdefault(interval, []).append(method)
     sentences = []
     for interval, own in methods.items():
         marks = "with no spread shown" if interval == "none" else interval
-        sentences.append(f"{already_averaged(own)}: the mean, {marks}.")
+        needs_no_names = are_all and len(methods) == 1 and len(set(own)) > _METHODS_NAMED
+        subject = "All results are already averaged" if needs_no_names else already_averaged(own)
+        sentences.append(f"{subject}: the mean, {marks}.")
     return sentences

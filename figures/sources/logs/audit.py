@@ -66,7 +66,7 @@ def notice_findings(runs: Sequence[Run], metrics: Collection[str]) -> None:
     for run, finding in audit(runs, metrics):
         by_kind.setdefault(finding.kind, {}).setdefault(finding.text, []).append(run.name)
     for kind, names_by_text in by_kind.items():
-        lines = [_with_names(text, names) for text, names in names_by_text.items()]
+        lines = [_with_names(text, list(dict.fromkeys(names))) for text, names in names_by_text.items()]
         fitting = sum(length <= _LONGEST_NOTICE for length in accumulate(map(len, lines)))
         shown = min(_LINES_SHOWN.get(kind, _USUAL_LINES), max(fitting, 1))
         if len(lines) > shown:

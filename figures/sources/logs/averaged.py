@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
 from figures.errors import FiguresError, listing, notify
@@ -101,21 +101,24 @@ def _states_a_spread(run: Run) -> bool:
     return bool(_companions(run)) or (bool(_paired(tuple(run.metrics))) and not _is_a_trainers_log(run))
 
 
-def forget_row_numbers(runs: Sequence[Run], tables: Sequence[TableRoles]) -> None:
-    """A table of final scores numbers its rows as seeds. A row that states a spread and repeats no other has none."""
+def forget_row_numbers(runs: Sequence[Run], tables: Sequence[TableRoles], *, in_one_seeds_file: bool = False) -> None:
+    """A table of final scores numbers its rows as seeds. A row that repeats no other has none if it states a spread,
+    or if its path spells out a seed.
+    """
     numbered = [table for table in tables if table.others != "seed" and not table.roles.keys() & {"seed", "run"}]
     if not numbered or len(numbered) < len(tables):
         return
     for rows in grouped(runs, lambda run: (run.place, run.alias, run.method, run.task, *run.fields.items())).values():
-        if len(rows) == 1 and not rows[0].curves and _states_a_spread(rows[0]):
-            rows[0].seed = ""
+        row, *repeats = rows
+        if not repeats and not row.curves and (in_one_seeds_file or _states_a_spread(row)):
+            row.seed = ""
 
 
-def with_averages_marked(runs: RunSet) -> RunSet:
-    """A result is already averaged if it states a spread, has no seed, and is its method's only one on its task."""
+def with_averages_marked(runs: RunSet, is_used: Callable[[Run], bool]) -> RunSet:
+    """A result is already averaged if it states a spread, has no seed, and is its method's only one in use on its task."""
     marked = {}
     mixed = []
-    for group in grouped(runs, lambda run: (run.method, run.task)).values():
+    for group in grouped(filter(is_used, runs), lambda run: (run.method, run.task)).values():
         # Stored tables say which of their runs are averaged.
         stating = [run for run in group if not run.seed and not run.named and _states_a_spread(run)]
         if stating and len(group) == 1:

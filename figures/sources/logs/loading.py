@@ -21,6 +21,7 @@ from figures.sources.logs.find import Passed, Unit, find, possible_logs
 from figures.sources.logs.formats import formats_of
 from figures.sources.logs.formats.mlflow import PARENT_KEY
 from figures.sources.logs.layout.model import Columns, TableRoles
+from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.logs.pieces import absorb, resumed
 from figures.sources.logs.reading import read_units
 from figures.sources.logs.roots import names_of, roots_of, whole_name
@@ -92,7 +93,7 @@ def read_pieces(
     collated = []
     for unit, outcome in zip(units, outcomes, strict=True):
         folder = _relative(unit.home, root)
-        forget_row_numbers(outcome.runs, outcome.tables)
+        forget_row_numbers(outcome.runs, outcome.tables, in_one_seeds_file=seed_in(folder) is not None)
         for run in outcome.runs:
             inner = run.name
             run.name, run.place = _joined(folder, inner), _joined(folder, run.place)

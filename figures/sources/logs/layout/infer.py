@@ -30,6 +30,7 @@ from figures.sources.logs.layout.infer_side_tables import (
     infer_side_matrices,
     infer_strays,
     infer_summaries,
+    intervals_question,
 )
 from figures.sources.logs.layout.infer_tasks import infer_tasks
 from figures.sources.logs.layout.infer_tries import (
@@ -91,7 +92,9 @@ def infer(pieces: Sequence[Run], given: Layout, context: Context) -> tuple[Layou
         resumes, unsure = infer_resumes(placed)
         placed = _without_joined(placed, resumes)
         averages = infer_averages(placed) + infer_aggregates(placed) + infer_mean_curves(placed)
-        averages += infer_side_matrices(placed, context.metrics)
+        side_matrices = infer_side_matrices(placed, context.metrics)
+        averages += side_matrices
+        questions += intervals_question(side_matrices)
         placed = _without_skipped(placed, averages)
         strays = infer_strays(placed)
         skipped = {skip.path for skip in strays}

@@ -33,6 +33,7 @@ from figures.sources.logs.metrics import fitting
 from figures.sources.tabular.statistics import MEAN_WORDS, Words, as_spread, name_words, subject_of
 
 _HOLDS_MEANS = "it holds the means of runs that are here too"
+_INTERVAL = re.compile(r"(?i)(?<![a-z])(?:ci|9\dpc)(?![a-z])")
 _FEWEST_PLACES = 3  # a table, and two that it pools
 _TELLING_ROWS = 3  # fewer can equal other runs' means by chance
 
@@ -305,3 +306,12 @@ def infer_side_matrices(placed: Sequence[Placed], asked: Sequence[str]) -> list[
             if len(lines) > 1 and len(lines) not in counts and not is_asked_for:
                 skips.append(Skip(place, "its matrix has other rows than the returns beside it have seeds"))
     return skips
+
+
+def intervals_question(side_matrices: Sequence[Skip]) -> list[Question]:
+    """Without its interval, a mean curve would pass for one run."""
+    paths = [skip.path for skip in side_matrices if _INTERVAL.search(PurePosixPath(skip.path).stem)]
+    if not paths:
+        return []
+    text = f"{listing(paths, 2)} may hold the intervals of mean curves, which are drawn without them, as one run each."
+    return [Question(text, ("To show a spread, save the means in an .npz or a table, beside a `std`, `sem` or `ci`",))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 
 from figures.errors import listing, notify
 from figures.sources.logs.formats.shared.matrices import MOST_QUANTITIES, are_alike
-from figures.sources.logs.layout.vocabulary import step_names
+from figures.sources.logs.layout.vocabulary import IDENTITY, USUAL, names_outcome, step_names
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.sheet import Sheet
 
@@ -18,11 +19,29 @@ _LIST = re.compile(r"\s*(?:array\(|tensor\()?\[([^][]*)\].*", re.DOTALL)
 _FEWEST_ROWS = 10  # in fewer, one episode of several may be far from the others by chance
 
 
-def with_a_row_a_point(sheet: Sheet, chosen_step: str | None) -> Sheet:
-    """The sheet as it is, unless its step column holds lists. Rows keep their lines."""
-    step = sheet.find(*([chosen_step] if chosen_step else step_names(list(map(fold, sheet.columns)))))
-    if step is None or sheet.kind(step) != "lists":
-        return sheet
+def listed_step(sheet: Sheet, chosen: str | None) -> str | None:
+    """The step column, if it holds a list in each row."""
+    step = sheet.find(*([chosen] if chosen else step_names(list(map(fold, sheet.columns)))))
+    return step if step is not None and sheet.kind(step) == "lists" else None
+
+
+def settings_of_listed_runs(sheet: Sheet, chosen: Mapping[str, str]) -> list[str]:
+    """Each row is a whole run. Where rows repeat a seed, these further columns tell them apart."""
+    roles = sheet.roles(USUAL, chosen)
+    if not roles.keys() & {"seed", "run"}:
+        return []
+    keys = [name for role, name in roles.items() if role in (*IDENTITY, "metric")]
+    plain = (name for name in sheet.columns if name not in roles.values() and sheet.kind(name) != "lists")
+    settings: list[str] = []
+    for name in (name for name in plain if not names_outcome(name) and sheet.frame[name].value_counts().min() > 1):
+        repeats = sheet.frame.duplicated([*keys, *settings]).sum()
+        if sheet.frame.duplicated([*keys, *settings, name]).sum() < repeats:
+            settings.append(name)
+    return settings
+
+
+def with_a_row_a_point(sheet: Sheet, step: str) -> Sheet:
+    """For a sheet whose step column holds lists. Rows keep their lines."""
     lists = {name: sheet.frame[name].map(_members) for name in sheet.columns if sheet.kind(name) == "lists"}
     counts = lists[step].map(len).to_numpy()
     sheet.refuse(counts == 0, step, "{} is no list of steps, unlike the other rows'. Correct it or remove the row.")

@@ -21,7 +21,12 @@ from figures.sources.logs.formats.shared.wide import names_result, notice_text_i
 from figures.sources.logs.formats.table.across import with_steps_down
 from figures.sources.logs.formats.table.blanks import blank_ending, notice_blanks, with_first_rows_settings
 from figures.sources.logs.formats.table.described import with_a_column_a_metric
-from figures.sources.logs.formats.table.listed import with_a_column_a_quantity, with_a_row_a_point
+from figures.sources.logs.formats.table.listed import (
+    listed_step,
+    settings_of_listed_runs,
+    with_a_column_a_quantity,
+    with_a_row_a_point,
+)
 from figures.sources.logs.formats.table.pivots import unpivoted
 from figures.sources.logs.formats.table.spreads import attach_spreads, stated_spreads
 from figures.sources.logs.layout.column_names import is_unnamed
@@ -45,7 +50,10 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
         raise FiguresError(f"{sheet.origin}: there are no rows below the header. Export it again.")
     pinned, given = columns.pinned_for(sheet.columns), dict(columns.given)
     chosen = (pinned.roles if pinned else {}) | given
-    sheet = with_a_row_a_point(sheet, chosen.get("step"))
+    asked = [name for role, name in columns.given if role == "setting"] + list(pinned.settings if pinned else ())
+    if step := listed_step(sheet, chosen.get("step")):
+        asked += settings_of_listed_runs(sheet, chosen)
+        sheet = with_a_row_a_point(sheet, step)
     if typed and "value" not in chosen:
         if "others" not in given:
             sheet = with_steps_down(sheet)
@@ -62,7 +70,6 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
         sheet = _without_footer(sheet, roles.get("step"))
     names = _identities(sheet, roles)
     others = [name for name in sheet.columns if name not in roles.values() and not is_unnamed(name)]
-    asked = [name for role, name in columns.given if role == "setting"] + list(pinned.settings if pinned else ())
     settings = {name: setting_levels(sheet, name) for name in dict.fromkeys(filter(None, map(sheet.find, asked)))}
     arms = Arms([], [], repeats=False)
     if typed:
