@@ -50,6 +50,7 @@ def test_a_file_of_steps_that_does_not_fit_is_named():
     assert "in mine/x_run4.txt it does not count up" in said(figures.learning_curves("runs", metric="y"))
     mended = figures.learning_curves("runs", metric="y", exclude="run4", column="step=x")
     assert mended.estimates.iloc[-1][["x", "y", "n"]].tolist() == [15, 1.5, 4]
+    assert "only numbered" not in said(mended)
 
 
 def test_a_loose_log_that_joins_a_folders_runs_is_named():

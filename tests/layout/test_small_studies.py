@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 import figures
 from tests.support.loaded import column, identities, last_points
@@ -228,3 +229,16 @@ def test_a_mean_over_environments_is_no_setting():
     runs = [{"mean_over_envs": score, "return": [1, 2, score]} for score in (3.5, 4.5)]
     write("ppo.json", json.dumps({"runs": runs}))
     assert last_points(figures.learning_curves("ppo.json"), "y", "n") == {"ppo": [4, 2]}
+
+
+@pytest.mark.parametrize("file", ["seed{seed}.txt", "rewards_{seed}.txt"])
+def test_an_ablation_of_rewards_is_not_taken_for_metrics(file):
+    for at, name in enumerate(["distance_reward", "goal_reward", "entropy_bonus"]):
+        for seed in range(2):
+            write(f"runs/{name}/{file.format(seed=seed)}", column([1, 5, at + seed]))
+    assert len({method for method, _, _ in identities("runs")}) == 3
+
+
+def test_a_search_that_counts_its_iterations_stays_a_curve():
+    write("search.csv", "iteration,config,score\n1,wide,5\n2,deep,7\n3,slim,6\n")
+    assert figures.learning_curves("search.csv").estimates["y"].tolist() == [5, 7, 6]

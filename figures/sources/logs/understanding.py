@@ -14,8 +14,8 @@ from figures.sources.logs.axes import recounted
 from figures.sources.logs.find import Passed
 from figures.sources.logs.layout.apply import apply
 from figures.sources.logs.layout.infer import Context, infer
-from figures.sources.logs.layout.infer_file_metrics import step_metric
 from figures.sources.logs.layout.infer_metric import headline_metrics, step_unit
+from figures.sources.logs.layout.infer_step_files import step_metric
 from figures.sources.logs.layout.model import LAYOUT_FILE, Layout, Question
 from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.patterns import for_the_user
@@ -209,7 +209,7 @@ def understand_pieces(pieces: Pieces, layout: Layout, request: Request, file: Pa
         layout = _with_own_entries(inferred, layout, pieces)
         notice_unread_files(pieces)
     placed = apply(pieces.runs, layout, pieces.base)
-    if not layout.step_from and not file:
+    if not layout.step_from and not file and "step" not in layout.columns.names:
         layout = replace(layout, step_from=step_metric([one.run for one in placed]))
     if not placed:
         raise FiguresError(f"{file or pieces.base}: the layout covers none of the runs. Write it again, or correct it.")

@@ -13,6 +13,7 @@ from figures.sources.logs.layout import infer_keys, infer_names
 from figures.sources.logs.layout.apply import root_name
 from figures.sources.logs.layout.families import pattern_option, with_families
 from figures.sources.logs.layout.gather import with_parts, without_repeats
+from figures.sources.logs.layout.infer_excerpts import infer_excerpts, infer_pooled_tables
 from figures.sources.logs.layout.infer_file_kinds import mark_file_kinds
 from figures.sources.logs.layout.infer_file_metrics import mark_file_metrics, mark_stated_metrics
 from figures.sources.logs.layout.infer_jumble import disjoint_methods_question, jumble_question
@@ -24,9 +25,7 @@ from figures.sources.logs.layout.infer_resumes import infer_resumes
 from figures.sources.logs.layout.infer_side_tables import (
     infer_aggregates,
     infer_averages,
-    infer_excerpts,
     infer_mean_curves,
-    infer_pooled_tables,
     infer_side_matrices,
     infer_strays,
     infer_summaries,

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from figures.errors import notify
+from figures.sources.logs.formats.shared.matrices import counts_up
 from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.column_names import (
     SEED_LABEL,
@@ -60,7 +61,7 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
         return roles
     candidates = step_columns(sheet, roles)
     step = steadiest_step(sheet, candidates, roles) if candidates else last_resort_step(sheet, roles)
-    if step is not None and _has_a_row_a_configuration(sheet):
+    if step is not None and _has_a_row_a_configuration(sheet) and not counts_up(sheet.parse(step, whole=True)[0]):
         step, roles = None, {role: name for role, name in roles.items() if role != "step"}
     if step is None:
         return _roles_without_a_named_step(sheet, roles, chosen)

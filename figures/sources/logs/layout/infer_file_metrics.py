@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import dropwhile, filterfalse, takewhile
 
-from figures.errors import listing, notify
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.infer_metric import is_a_return, rising_share
 from figures.sources.logs.layout.infer_metric_folders import metric_folders
+from figures.sources.logs.layout.infer_step_files import HORIZONTAL, RISING
 from figures.sources.logs.layout.model import INDEX, UNNAMED_METRIC, VAGUE_METRICS
 from figures.sources.logs.layout.slots import Word, in_the_file_name, last_words_in, words_in
 from figures.sources.logs.layout.tokens import Role, without_extension
@@ -18,7 +18,6 @@ from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
     SPLITS,
     algorithms_in,
-    counts_steps,
     is_algorithm,
     is_made_of_metric_words,
     names_amount,
@@ -32,12 +31,7 @@ from figures.sources.logs.layout.vocabulary import (
 from figures.sources.tabular.statistics import STATISTICS
 
 WordsByTrail = dict[Trail, list[Word]]
-_RISING = 0.98  # of the steps, since a resumed run goes back
-_RISING_IF_DOUBLED = 0.45  # of the steps, where each is logged twice
-_FEW = 0.25  # of the runs
-_ROUNDS = ("episode", "episodes", "epoch", "epochs", "iteration", "iterations")
-_HORIZONTAL = ("x", "xs")
-_AXES = (*_HORIZONTAL, "y", "ys")
+_AXES = (*HORIZONTAL, "y", "ys")
 _REASON = "the file does not name its numbers, and these words say what they are"
 
 
@@ -222,9 +216,9 @@ def _take_axes(words: WordsByTrail, found: WordsByTrail) -> None:
     axes = {trail: [word for word in own if word.text.lower() in _AXES] for trail, own in words.items()}
     marked = [trail for trail in words if len(axes[trail]) == 1]
     pairs = grouped(marked, lambda trail: _rest(words[trail], axes[trail]))
-    horizontal = [trail for trail in marked if axes[trail][0].text.lower() in _HORIZONTAL]
+    horizontal = [trail for trail in marked if axes[trail][0].text.lower() in HORIZONTAL]
     curves = [curve for trail in horizontal for run in trail.runs for curve in run.curves.values()]
-    if not curves or len(horizontal) == len(marked) or any(rising_share(curve) < _RISING for curve in curves):
+    if not curves or len(horizontal) == len(marked) or any(rising_share(curve) < RISING for curve in curves):
         return
     for own in pairs.values():
         is_paired = any(trail in horizontal for trail in own)
@@ -305,35 +299,3 @@ def _beside(words: Sequence[Word], names: set[frozenset[str]]) -> list[Word]:
     left = [word for word in words if word.text not in name]
     one_phrase = len({word.phrase for word in left}) == 1
     return left if one_phrase and not any(algorithms_in(word.text) for word in left) else []
-
-
-def step_metric(runs: Sequence[Run]) -> str:
-    """A file of steps that lies beside each run's files of values, as `timesteps.npy` does."""
-    indexed = [run for run in runs if run.step_name == INDEX and len(run.curves) > 1]
-    names = indexed[0].curves if len(indexed) == len(runs) > 0 else ()
-    for name in sorted(names, key=_ROUNDS.__contains__):
-        is_named_so = (
-            counts_steps(name) or any(map(counts_steps, words_of(name))) or name.lower() in (*_ROUNDS, *_HORIZONTAL)
-        )
-        if not is_named_so:
-            continue
-        misfits = [run.name for run in indexed if not _counts_the_others(run, name)]
-        if not misfits:
-            return name
-        if len(misfits) <= _FEW * len(indexed):
-            notify(
-                f"The points are only numbered, although {name!r} holds most runs' steps: in {listing(misfits, 4)} it does "
-                f"not count up, or is not as long as the values. --exclude those, and add --column step={name}."
-            )
-    return ""
-
-
-def _counts_the_others(run: Run, name: str) -> bool:
-    steps = run.curves.get(name)
-    if steps is None or len(steps) < 2:
-        return False
-    # A point may be logged twice, where lengths that stay at a limit hardly ever rise.
-    falls = (steps.value[1:] < steps.value[:-1]).mean()
-    if falls > 1 - _RISING or rising_share(steps) < _RISING_IF_DOUBLED:
-        return False
-    return all(len(curve) == len(steps) for curve in run.curves.values())

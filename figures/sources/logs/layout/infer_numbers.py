@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 
 from figures.fields import typed_value
 from figures.runs import grouped
+from figures.sources.logs.layout.infer_ids import (
+    mark_launch_counts,
+    mark_random_words,
+    mark_rllab_endings,
+    mark_second_downloads,
+    mark_short_hashes,
+    mark_wide_ids,
+    mark_words_after_times,
+)
 from figures.sources.logs.layout.number_slots import (
     SMALL,
     Number,
     NumberSlot,
     Peers,
     are_seeds,
-    grows_by_factors,
     is_a_count,
 )
-from figures.sources.logs.layout.slots import words_in
-from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token, without_extension
+from figures.sources.logs.layout.tokens import NAME_ROLES, NUMBER_ROLES, Role, Token
 from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
     FAVOURITE_SEEDS,
@@ -28,28 +34,22 @@ from figures.sources.logs.layout.vocabulary import (
     is_experiment_noun,
     is_log_word,
     names_metric,
-    takes_whole_numbers,
 )
 
-_RLLAB_ENDING = re.compile(r"(?<=_)\d{4}--s-(\d+)(?![^/])")
-_FEWEST_HASHES = 4
-_FEWEST_RANDOM_WORDS, _SHORTEST_RANDOM_WORD = 6, 5  # fewer or shorter names have one length by chance
 _FEW_REPEATS, _FEWEST_LOOPED = 10, 5
 _COUNTERS_INITIALS = "sSrRti"  # seed, run, trial and index; a capital T is likelier a horizon or a temperature
-_NUMBERS = (Role.NUMBER, Role.SEED, Role.RUN, Role.ID)
-_WIDE = 4  # digits in a clock time or a job's number
 
 
 def infer_numbers(trails: Sequence[Trail]) -> list[Trail]:
     """Give numbers their roles. Returns the trails whose last number is left in a name, yet could be a seed."""
-    _mark_rllab_endings(trails)
+    mark_rllab_endings(trails)
     numbers = [Number(trail, token) for trail in trails for token in trail.tokens if token.role is Role.NUMBER]
-    _mark_short_hashes(trails)
-    _mark_words_after_times(trails)
-    _mark_launch_counts(numbers)
-    _mark_second_downloads(numbers)
-    _mark_wide_ids([number for number in numbers if number.token.role is Role.NUMBER])
-    _mark_random_words(trails)
+    mark_short_hashes(trails)
+    mark_words_after_times(trails)
+    mark_launch_counts(numbers)
+    mark_second_downloads(numbers)
+    mark_wide_ids([number for number in numbers if number.token.role is Role.NUMBER])
+    mark_random_words(trails)
     numbers = [number for number in numbers if number.token.role is Role.NUMBER]
     # In each path, numbers after a word such as `run` are settled first, and then the others from the last backwards.
     queues = [
@@ -75,105 +75,6 @@ def _read_each_folder_one_way(numbers: Sequence[Number]) -> None:
         mostly_repeats = 2 * sum(number.token.role is Role.RUN for number in own) > len(own)
         for number in own:
             number.token.role = Role.RUN if mostly_repeats else Role.NUMBER
-
-
-def _mark_rllab_endings(trails: Sequence[Trail]) -> None:
-    """rllab and rlkit end a folder's name in a job's number and a seed: `_0003--s-7`."""
-    endings = {trail: found for trail in trails if (found := _RLLAB_ENDING.search(trail.address))}
-    # An ending that all share tells no runs apart, and manifests know the methods by names that hold it.
-    is_shared = len({found[0] for found in endings.values()}) == 1
-    seeds_vary = len({found[1] for found in endings.values()}) > 1
-    for trail, found in endings.items():
-        tokens = [token for token in trail.tokens if found.start() <= token.start < found.end()]
-        is_the_seed = seeds_vary and not trail.first(Role.SEED)
-        trail.assign(tokens, Role.WORD if is_shared else Role.ID)
-        if is_the_seed:
-            trail.assign(tokens[-2:-1], Role.FIXED)
-            trail.assign(tokens[-1:], Role.SEED, "rllab and rlkit put the seed after `--s-`")
-
-
-def _mark_launch_counts(numbers: Sequence[Number]) -> None:
-    """Stable-Baselines3 appends `_1`, `_2`… to the name that it is given, which may end in a seed: `ppo_1234_2`."""
-
-    def is_appended(number: Number) -> bool:
-        before, _ = number.neighbours
-        ends_the_path = number.token.end == len(number.trail.address)
-        is_from_sb3 = number.trail.runs[0].source == "tensorboard" and "time/fps" in number.trail.runs[0].metrics
-        follows_a_number = before is not None and before.role in (Role.NUMBER, Role.SEED)
-        return ends_the_path and is_from_sb3 and follows_a_number
-
-    appended = list(filter(is_appended, numbers))
-    values = {number.value for number in appended}
-    if values and min(values) == 1 and max(values) < SMALL and not grows_by_factors(values):
-        for number in appended:
-            number.trail.assign([number.token], Role.ID, "Stable-Baselines3 counts its launches")
-
-
-def _mark_second_downloads(numbers: Sequence[Number]) -> None:
-    """A browser saves `PPO_0.csv` again as `PPO_0 (1).csv`. With no other number, that one may count the runs."""
-    for number in numbers:
-        trail, token = number.trail, number.token
-        is_appended = without_extension(trail.address).endswith(f" ({token.text})") and trail.tokens[-2] is token
-        if is_appended and any(other.role in _NUMBERS and other is not token for other in trail.tokens):
-            trail.assign([token], Role.ANY, "a browser numbers the files that it saves under one name")
-
-
-def _mark_wide_ids(numbers: Sequence[Number]) -> None:
-    wide = [number for number in numbers if len(number.token.text) >= _WIDE and not takes_whole_numbers(number.label)]
-    for own in grouped(wide, lambda one: (one.token.level, one.neighbours[0] is None, len(one.token.text))).values():
-        texts = {number.token.text for number in own}
-        padded = any(text.startswith("0") for text in texts) and int(max(texts)) >= SMALL
-        irregular = len(own[0].token.text) > _WIDE and not any(text.endswith("000") for text in texts)
-        if len(texts) > 1 and (padded or irregular) and not grows_by_factors({int(text) for text in texts}):
-            for number in own:
-                could_be_a_seed = number.ends_its_phrase and not number.seeds and not padded
-                role = Role.RUN if could_be_a_seed else Role.ID
-                NumberSlot([number]).assign(role, "a long number that names a job, a time or a seed")
-
-
-def _mark_short_hashes(trails: Sequence[Trail]) -> None:
-    """One `8c88d` could be a name. Many of one length, each at the end of its own path, are ids such as Ray's."""
-    lasts = [(trail, words[-1]) for trail in trails if (words := words_in(trail))]
-    found = [(trail, word) for trail, word in lasts if re.fullmatch(r"[0-9a-f]{5,7}", word.text)]
-    for own in grouped(found, lambda one: len(one[1].text)).values():
-        texts = {word.text for _, word in own}
-        shapes = {re.sub(r"\d+", "#", text) for text in texts}
-        if len(shapes) >= _FEWEST_HASHES and 2 * len(texts) > len(own):
-            for trail, word in own:
-                trail.assign(word.tokens, Role.ID, "a hash that differs from run to run")
-
-
-def _mark_words_after_times(trails: Sequence[Trail]) -> None:
-    """Many launches end in a word of one length after their time, and no two of those begin alike."""
-    found = []
-    for trail in trails:
-        if (time := trail.first(Role.TIME)) is None:
-            continue
-        after = [word for word in words_in(trail) if word.level == time.level and word.tokens[0].start > time.start]
-        if len(after) == 1:
-            found.append((trail, time.text, after[0]))
-    texts = {word.text for *_, word in found}
-    are_random = len({len(text) for text in texts}) == 1 and 4 * len({text[:2] for text in texts}) > 3 * len(texts)
-    one_a_launch = len(texts) == len({time for _, time, _ in found}) >= _FEWEST_RANDOM_WORDS
-    if are_random and one_a_launch and len(min(texts)) >= _SHORTEST_RANDOM_WORD:
-        for trail, _, word in found:
-            trail.assign(word.tokens, Role.ID, "a random word that differs in every launch")
-
-
-def _mark_random_words(trails: Sequence[Trail]) -> None:
-    """Words of one length that mix letters and digits, and differ in every run, are ids."""
-    mixed = [
-        (trail, token)
-        for trail in trails
-        for token in trail.tokens
-        if token.role is Role.WORD and re.fullmatch(r"(?=.*\d[a-z])(?=.*[a-z]{2})[a-z0-9]{6,}", token.text)
-    ]
-    for own in grouped(mixed, lambda found: (found[1].level, len(found[1].text))).values():
-        shapes = {re.sub(r"\d+", "#", token.text) for _, token in own}
-        is_a_habit = len(own) >= _FEWEST_HASHES or 2 * len(own) > len(trails)
-        if is_a_habit and len(shapes) == len(own) > 1 and len({shape[:2] for shape in shapes}) > 1:
-            for trail, token in own:
-                trail.assign([token], Role.ID, "a random word that differs in every run")
 
 
 class _Judge:
@@ -250,7 +151,7 @@ class _Judge:
     def _numbers_folders_of_runs(self, number: Number) -> bool:
         """`try7` is no repeat where `try8` holds repeats of its own."""
         is_the_last = not any(
-            token.role in _NUMBERS and token.start > number.token.start for token in number.trail.tokens
+            token.role in NUMBER_ROLES and token.start > number.token.start for token in number.trail.tokens
         )
         return is_the_last and (_folder_of(number.trail, number.token), number.label) in self.above_repeats
 

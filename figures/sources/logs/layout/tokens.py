@@ -79,6 +79,7 @@ class Role(Enum):
 
 
 NAME_ROLES = (Role.WORD, Role.NUMBER)
+NUMBER_ROLES = (Role.NUMBER, Role.SEED, Role.RUN, Role.ID)
 
 
 @dataclass(eq=False)

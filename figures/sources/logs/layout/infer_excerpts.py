@@ -1,0 +1,83 @@
+"""Tables that only repeat rows or curves of other files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import takewhile
+
+from figures.runs import Run, grouped
+from figures.sources.logs.layout.infer_metric import have_equal_values, is_a_score, likeliest_metric
+from figures.sources.logs.layout.model import Skip
+from figures.sources.logs.layout.naming import ROOT, Placed
+
+_FEWEST_PLACES = 3  # a table, and two that it pools
+
+
+def infer_excerpts(placed: Sequence[Placed]) -> list[Skip]:
+    """Tables such as `best_configs.csv`, whose rows are all in one longer table."""
+    tables = {
+        place: [one.run for one in own]
+        for place, own in grouped(placed, lambda one: one.run.place).items()
+        if len(own) > 1 and all(_is_a_telling_row(one) for one in own)
+    }
+    columns = {place: frozenset(name for run in runs for name in run.summary) for place, runs in tables.items()}
+    skips = []
+    for shared, places in grouped(tables, columns.__getitem__).items():
+        # The longer table may have further columns too.
+        rows = {
+            place: {_row_of(run, shared) for run in runs} for place, runs in tables.items() if shared <= columns[place]
+        }
+        holders = grouped(((row, place) for place, own in rows.items() for row in own), lambda pair: pair[0])
+        for place in (place for place in places if len(rows[place]) > 1):
+            longer = (other for _, other in holders[next(iter(rows[place]))] if rows[place] < rows[other])
+            if whole := next(longer, None):
+                skips.append(Skip(place, f"its rows are all in {whole}"))
+    return skips
+
+
+def infer_pooled_tables(placed: Sequence[Placed]) -> list[Skip]:
+    """Tables such as `evaluations_all.csv`, into which a script has copied the curves of runs that are here too."""
+    seeded = [one.run for one in placed if one.run.curves and one.run.method and one.run.seed]
+    tables = grouped(seeded, lambda run: run.place)
+    if len(tables) < _FEWEST_PLACES:
+        return []
+    marked = ((_ending(run, metric), run) for run in seeded for metric in run.curves)
+    alike = grouped(marked, lambda pair: pair[0])
+
+    def source_of(row: Run) -> str | None:
+        candidates = (run for _, run in alike[_ending(row, likeliest_metric(list(row.curves)))])
+        shorter = (run for run in candidates if len(tables[run.place]) < len(tables[row.place]))
+        return next((run.place for run in shorter if _repeats(row, run)), None)
+
+    def is_pooled(rows: Sequence[Run]) -> bool:
+        sources = list(takewhile(lambda source: source is not None, map(source_of, rows)))
+        return len(sources) == len(rows) and len(set(sources)) > 1
+
+    pooled = (place for place, rows in tables.items() if len(rows) > 1 and is_pooled(rows))
+    return [Skip(place or ROOT, "it repeats the curves of runs that are here too") for place in pooled]
+
+
+def _ending(run: Run, metric: str) -> tuple[object, ...]:
+    """The same for a curve and its copy, and seldom for two others."""
+    values = run.curves[metric].value
+    return run.method, run.seed, metric, len(values), f"{values[-1]:.9g}"
+
+
+def _repeats(row: Run, log: Run) -> bool:
+    """In every score, and in most of what varies. A script adds settings as columns, which do not."""
+    varying = {name for name, curve in row.curves.items() if is_a_score(name) or (curve.value != curve.value[0]).any()}
+    equal = {name for name in varying & log.curves.keys() if have_equal_values(row.curves[name], log.curves[name])}
+    return 2 * len(equal) >= len(varying) > 0 and not any(map(is_a_score, varying - equal))
+
+
+def _is_a_telling_row(one: Placed) -> bool:
+    """Two numbers, or a seed with its score, do not recur in another table by chance."""
+    scores = one.run.summary.values()
+    has_its_own_numbers = len(scores) > 1 or bool(scores and one.run.seed)
+    return has_its_own_numbers and not one.run.curves and one.method_from == "column"
+
+
+def _row_of(run: Run, columns: frozenset[str]) -> tuple[str, ...]:
+    """A table that was read and saved again can differ in its last digits."""
+    cells = (f"{name}={value:.9g}" for name, value in run.summary.items() if name in columns)
+    return run.method, run.task, run.seed if len(columns) == 1 else "", *sorted(cells)
