@@ -41,12 +41,15 @@ def infer_pooled_tables(placed: Sequence[Placed]) -> list[Skip]:
     tables = grouped(seeded, lambda run: run.place)
     if len(tables) < _FEWEST_PLACES:
         return []
+    seeded.sort(
+        key=lambda run: len(tables[run.place])
+    )  # so that a thousand tables of one size are not compared in pairs
     marked = ((_ending(run, metric), run) for run in seeded for metric in run.curves)
     alike = grouped(marked, lambda pair: pair[0])
 
     def source_of(row: Run) -> str | None:
         candidates = (run for _, run in alike[_ending(row, likeliest_metric(list(row.curves)))])
-        shorter = (run for run in candidates if len(tables[run.place]) < len(tables[row.place]))
+        shorter = takewhile(lambda run: len(tables[run.place]) < len(tables[row.place]), candidates)
         return next((run.place for run in shorter if _repeats(row, run)), None)
 
     def is_pooled(rows: Sequence[Run]) -> bool:
