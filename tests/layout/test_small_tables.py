@@ -128,3 +128,8 @@ def test_bars_of_averaged_results_name_their_facets_and_share_one_note():
     output = figures.final_scores("scores.csv", column="setting=family", facet="family", mark="bars")
     assert [axes.get_title() for axes in output.figure.axes] == ["ppo", "sac"]
     assert output.caption.count("All results are already averaged") == 1
+
+
+def test_a_budget_between_the_time_and_other_settings_is_no_seed():
+    write_logs(*(f"201101-0{hour}3422_40000_2D_0.2" for hour in (4, 8, 9)))
+    assert identities("runs") == [["40000_2D_0.2", "default", ""]] * 3

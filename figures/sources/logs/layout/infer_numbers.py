@@ -129,7 +129,8 @@ class _Judge:
         if number.precedes_the_time and values <= FAVOURITE_SEEDS and not number.is_glued:
             return Role.SEED, "a usual seed stands just before the time"
         before, after = number.neighbours
-        if number.stands_alone and slot.has_many_launches_a_value:
+        begins_the_settings = slot.is_a_lone_amount and not number.ends_its_phrase  # as in `TIME_40000_2D_0.2`
+        if number.stands_alone and (slot.has_many_launches_a_value or begins_the_settings):
             return None
         if number.stands_alone:
             # CleanRL puts the seed just before the time. Below a time, as in Hydra, a number only counts jobs.
