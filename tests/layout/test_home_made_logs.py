@@ -7,12 +7,8 @@ import numpy as np
 import pytest
 
 import figures
-from tests.support.loaded import curves, identities, means
+from tests.support.loaded import column, curves, identities, means
 from tests.support.paths import grid, groups_in, said, write, write_logs
-
-
-def lines(rows):
-    return "".join(f"{row}\n" for row in rows)
 
 
 def test_a_table_that_counts_ep_is_a_log_beside_others():
@@ -40,7 +36,7 @@ def test_a_setting_between_settings_is_no_metric():
 
 def launch(seed, comment="# gamma: 1"):
     scores = random.Random(seed).choices(range(50), k=30)
-    return scores, lines([comment, *(f"{score}, {max(scores[: at + 1])}" for at, score in enumerate(scores))])
+    return scores, column([comment, *(f"{score}, {max(scores[: at + 1])}" for at, score in enumerate(scores))])
 
 
 def test_launches_under_one_comment_are_runs_and_the_best_so_far_is_none():
@@ -56,12 +52,12 @@ def test_launches_under_other_comments_are_named():
 
 
 def test_a_comment_that_is_repeated_within_one_run_parts_nothing():
-    write("runs/dqn.txt", "".join("#\n" + lines(f"{at} 0.5" for at in range(start, start + 10)) for start in (0, 10)))
+    write("runs/dqn.txt", "".join("#\n" + column(f"{at} 0.5" for at in range(start, start + 10)) for start in (0, 10)))
     assert curves("runs", "step") == [[at] for at in range(20)]
 
 
 def monitor(path, started, rows, header="r,l,t"):
-    write(path, f"#{json.dumps({'t_start': started})}\n{header}\n{lines(rows)}")
+    write(path, f"#{json.dumps({'t_start': started})}\n{header}\n{column(rows)}")
 
 
 def test_numbered_monitors_that_began_together_are_workers_whatever_their_columns_are_called():
@@ -90,7 +86,7 @@ def test_a_table_at_the_top_adds_no_file_name_to_the_methods():
 
 def test_a_searchs_table_of_trials_is_no_further_runs():
     rates = [0.1, 0.02, 0.003]
-    write("runs/results.csv", "number,value,params_lr\n" + lines(f"{at},{at},{lr}" for at, lr in enumerate(rates)))
+    write("runs/results.csv", "number,value,params_lr\n" + column(f"{at},{at},{lr}" for at, lr in enumerate(rates)))
     write_logs(*(f"trial_{at}" for at in range(3)))
     for at, rate in enumerate(rates):
         write(f"runs/trial_{at}/config.json", {"lr": rate})
@@ -101,7 +97,7 @@ def test_a_searchs_table_of_trials_is_no_further_runs():
 def test_iterations_with_no_trend_may_be_repeats(trend, is_doubted):
     draw = random.Random(0).random
     rows = (f"{method},{at},{trend * at + draw()}" for method in ("ppo", "a2c", "sac") for at in range(60))
-    write("results.csv", "method,iteration,return\n" + lines(rows))
+    write("results.csv", "method,iteration,return\n" + column(rows))
     assert ("--column seed=iteration" in said(figures.learning_curves("results.csv"))) is is_doubted
 
 
@@ -114,8 +110,8 @@ def test_difficulties_are_tasks_but_a_hard_update_is_not():
 
 
 def test_episodes_under_the_name_of_steps_are_named():
-    write("runs/dqn.csv", "steps,reward\n" + lines(f"{at},{at}" for at in range(30)))
-    write("runs/rnd.csv", "steps,reward\n" + lines(f"{at * 50 + at % 7},{at}.5" for at in range(30)))
+    write("runs/dqn.csv", "steps,reward\n" + column(f"{at},{at}" for at in range(30)))
+    write("runs/rnd.csv", "steps,reward\n" + column(f"{at * 50 + at % 7},{at}.5" for at in range(30)))
     assert "if it counts episodes" in said(figures.learning_curves("runs"))
 
 
@@ -151,7 +147,7 @@ def test_a_launch_number_after_an_acronym_that_ends_in_a_digit():
 
 def test_a_table_with_a_row_for_each_of_an_algorithms_logs_is_their_summary():
     write_logs(*(f"dqn_logs/run{at}" for at in range(3)))
-    write("runs/dqn_results.csv", "run_id,gamma,mean_reward\n" + lines(f"{at},0.9{at},{at + 7}" for at in range(3)))
+    write("runs/dqn_results.csv", "run_id,gamma,mean_reward\n" + column(f"{at},0.9{at},{at + 7}" for at in range(3)))
     assert sorted(curves("runs", "value")) == [[0], [0], [0], [0], [1], [2]]
     assert sum(groups_in("runs").values()) == 3
 
@@ -159,7 +155,7 @@ def test_a_table_with_a_row_for_each_of_an_algorithms_logs_is_their_summary():
 def test_files_in_an_algorithms_seed_are_its_metrics():
     for at, folder in enumerate(["mappo/seed_0", "mappo/seed_1", "macpo/seed_0", "macpo/seed_1"]):
         for agent in ("leader", "follower"):
-            write(f"runs/{folder}/{agent}_reward.txt", lines([1, at, len(agent)]))
+            write(f"runs/{folder}/{agent}_reward.txt", column([1, at, len(agent)]))
     assert groups_in("runs") == grid("mappo|macpo", runs=2)
     assert {row[0] for row in curves("runs", "metric")} == {"leader_reward", "follower_reward"}
 
@@ -180,7 +176,7 @@ def test_a_q_table_is_no_run_whatever_else_its_name_says():
 )
 def test_usual_steps_and_returns(header, step, metric, cli):
     further = header.count(",")
-    write("log.csv", lines([header, *(",".join(str(at * n) for n in range(1, further + 2)) for at in (1, 2, 3))]))
+    write("log.csv", column([header, *(",".join(str(at * n) for n in range(1, further + 2)) for at in (1, 2, 3))]))
     assert f"headline metric {metric}, against {step}" in cli("inspect", "log.csv").out
 
 
@@ -192,28 +188,28 @@ def test_default_and_optimised_settings_are_no_tasks():
 
 def test_a_configurations_index_keeps_its_seeds_apart():
     rows = (f"{index},{seed},{10 * index + seed}" for index in range(2) for seed in range(2))
-    write("ppo.csv", "config_idx,seed,score\n" + lines(rows))
+    write("ppo.csv", "config_idx,seed,score\n" + column(rows))
     assert sorted(means("ppo.csv").values()) == [(0.5, 2), (10.5, 2)]
 
 
 def test_ml_agents_prints_its_pairs_as_sentences():
     line = "[INFO] Cube. Step: {0}0000. Time Elapsed: 4.5 s. Mean Reward: -{0}.5. Std of Reward: 1.2. Training."
-    write("runs/ppo.txt", lines(map(line.format, (1, 2, 3))))
+    write("runs/ppo.txt", column(map(line.format, (1, 2, 3))))
     assert curves("runs", "step", "value", metric="Mean Reward") == [[10_000, -1.5], [20_000, -2.5], [30_000, -3.5]]
 
 
 def test_an_abbreviation_ends_no_sentence():
-    write("runs/ppo.txt", lines(f"Episode: {at}. Avg. Reward: {at}.5" for at in range(3)))
+    write("runs/ppo.txt", column(f"Episode: {at}. Avg. Reward: {at}.5" for at in range(3)))
     assert curves("runs", "metric", "value") == [["Avg. Reward", at + 0.5] for at in range(3)]
 
 
 def test_rlcards_boxes_have_no_sides():
     rule = "-" * 40
-    boxes = lines(f"{rule}\n  episode      |  {at}00\n  reward       |  -0.{at}\n{rule}" for at in (1, 2, 3))
+    boxes = column(f"{rule}\n  episode      |  {at}00\n  reward       |  -0.{at}\n{rule}" for at in (1, 2, 3))
     write("runs/cfr/log.txt", boxes)
     expected = [[100, -0.1], [200, -0.2], [300, -0.3]]
     assert curves("runs", "step", "value") == expected
-    write("runs/cfr/performance.csv", "episode,reward\n" + lines(f"{step},{value}" for step, value in expected))
+    write("runs/cfr/performance.csv", "episode,reward\n" + column(f"{step},{value}" for step, value in expected))
     assert curves("runs", "step", "value") == expected
 
 
@@ -221,23 +217,23 @@ def test_bandit_algorithms_are_no_metrics():
     methods = ("UCB", "KL-UCB", "epsilon-greedy", "Thompson-Sampling")
     for arms in (5, 25):
         for method in methods:
-            write(f"runs/arms_{arms}_{method}.log", lines(f"{10**at},{arms * at + len(method)}.5" for at in (1, 2, 3)))
+            write(f"runs/arms_{arms}_{method}.log", column(f"{10**at},{arms * at + len(method)}.5" for at in (1, 2, 3)))
     assert groups_in("runs") == grid("|".join(methods), "arms_5|arms_25")
 
 
 def test_a_swept_epsilon_is_no_metric_but_one_beside_its_run_is():
     for at, name in enumerate(["lr-low", "lr-high", "width-low", "epsilon-start"]):
-        write(f"runs/{name}.txt", lines([1, at, 3]))
+        write(f"runs/{name}.txt", column([1, at, 3]))
     assert {row[0] for row in curves("runs", "metric")} == {"value"}
     for at, name in enumerate(["ppo", "a2c", "dqn", "dqn_epsilon"]):
-        write(f"logs/{name}.txt", lines([1, at, 3]))
+        write(f"logs/{name}.txt", column([1, at, 3]))
     assert groups_in("logs") == grid("ppo|a2c|dqn")
 
 
 def test_a_table_that_was_merged_with_a_further_column_counts_once():
     rows = {method: [f"{method},{seed},{seed}.{len(method)}" for seed in range(3)] for method in ("iq", "firl")}
-    write("runs/iq_results.csv", "algo,seed,mean_return\n" + lines(rows["iq"]))
-    write("runs/all.csv", "algo,seed,mean_return,best\n" + lines(f"{row},9" for own in rows.values() for row in own))
+    write("runs/iq_results.csv", "algo,seed,mean_return\n" + column(rows["iq"]))
+    write("runs/all.csv", "algo,seed,mean_return,best\n" + column(f"{row},9" for own in rows.values() for row in own))
     assert groups_in("runs") == grid("iq|firl", runs=3)
 
 
@@ -245,7 +241,7 @@ def test_a_table_that_was_merged_with_a_further_column_counts_once():
 def test_a_counter_of_any_name_is_the_step_if_the_results_drift_along_it(trend, runs):
     draw = random.Random(0).random
     rows = (f"{agent},{at},{trend * at + draw()}" for agent in ("sarsa", "dqn") for at in range(30))
-    write("results.csv", "agent,training_index,test_performance\n" + lines(rows))
+    write("results.csv", "agent,training_index,test_performance\n" + column(rows))
     assert groups_in("results.csv") == grid("sarsa|dqn", runs=runs)
 
 
@@ -257,14 +253,14 @@ def test_a_number_that_each_task_has_for_itself_parts_no_method():
 
 def test_a_counter_that_two_writers_shared_is_no_seed():
     steps = [*range(60), *(step for at in range(10) for step in (at, 60 + at))]
-    write("es.txt", lines(f"{step} {100 + at}.5" for at, step in enumerate(steps)))
+    write("es.txt", column(f"{step} {100 + at}.5" for at, step in enumerate(steps)))
     assert len(identities("es.txt")) == 1
     assert {value for (value,) in curves("es.txt", "value", overlap="keep")} == {100.5 + at for at in range(80)}
     assert "superseded" in said(figures.learning_curves("es.txt"))
 
 
 def test_bare_numbers_that_start_again_are_not_averaged():
-    write("es.txt", lines(f"{step} {1000 * launch + step}.5" for launch in range(2) for step in range(30)))
+    write("es.txt", column(f"{step} {1000 * launch + step}.5" for launch in range(2) for step in range(30)))
     assert curves("es.txt", "step", "value") == [[step, 1000.5 + step] for step in range(30)]
 
 
@@ -278,7 +274,7 @@ def test_seeds_glued_to_a_version_are_doubted_and_the_advice_parts_them():
 
 def test_actor_critic_is_a_name_and_no_part_of_the_metric():
     for name in ("ActorCritic", "sarsa"):
-        write(f"runs/{name}_maxEpRet.txt", lines([1, 2, len(name)]))
+        write(f"runs/{name}_maxEpRet.txt", column([1, 2, len(name)]))
     assert groups_in("runs") == grid("ActorCritic|sarsa")
 
 
@@ -300,7 +296,7 @@ def test_the_return_that_every_method_has_is_the_headline():
 
 
 def test_a_row_of_dashes_does_not_beat_a_header_with_an_unnamed_index():
-    write("dqn.csv", ",ep,mean_score\n-,-,-\n" + lines(f"{at},{25 * at},{at}.5" for at in range(12)))
+    write("dqn.csv", ",ep,mean_score\n-,-,-\n" + column(f"{at},{25 * at},{at}.5" for at in range(12)))
     with pytest.raises(figures.FiguresError, match="line 2, column 'ep'"):
         figures.load_runs("dqn.csv")
 
@@ -320,14 +316,14 @@ def test_a_title_or_a_nan_leaves_appended_launches_as_they_are():
 
 def test_a_seed_that_wrote_only_its_header_is_lost():
     for seed in range(2):
-        write(f"runs/pg/seed{seed}.csv", lines(["Returns", 1, 2, seed]))
+        write(f"runs/pg/seed{seed}.csv", column(["Returns", 1, 2, seed]))
     write("runs/pg/seed2.csv", "Returns\n")
     assert groups_in("runs") == grid("pg", runs=3)
     assert "seed2.csv: there are no rows" in said(figures.learning_curves("runs"))
 
 
 def test_a_count_that_starts_again_can_be_put_end_to_end():
-    write("es.txt", lines(f"{at % 30} {at}.5" for at in range(60)))
+    write("es.txt", column(f"{at % 30} {at}.5" for at in range(60)))
     assert curves("es.txt", "step", "value", column="step=index") == [[at, at + 0.5] for at in range(60)]
 
 
@@ -365,7 +361,7 @@ def test_a_stored_mean_beside_its_episodes_is_a_score():
 
 
 def test_bins_are_counted_as_the_axis_is():
-    write("dqn.csv", "ep,reward\n" + lines(f"{at},{at}" for at in range(20)))
+    write("dqn.csv", "ep,reward\n" + column(f"{at},{at}" for at in range(20)))
     output = figures.learning_curves("dqn.csv", bin=5)
     assert "bins of 5 episodes" in output.caption.lower()
     assert output.figure.axes[0].get_xlabel() == "Episodes"
@@ -380,7 +376,7 @@ def test_runs_of_one_point_are_pointed_to_other_figures():
 def test_appended_launches_keep_their_own_points(seed):
     draw = random.Random(seed)
     launches = [[draw.random() for _ in range(draw.randint(10, 40))] for _ in range(draw.randint(2, 6))]
-    blocks = ("# started\n" + lines(f"{50 * at} {value}" for at, value in enumerate(own)) for own in launches)
+    blocks = ("# started\n" + column(f"{50 * at} {value}" for at, value in enumerate(own)) for own in launches)
     write("ppo.txt", "".join(blocks) + "# started\n0 0.5\n")
     expected = [[str(run), 50 * at, value] for run, own in enumerate(launches) for at, value in enumerate(own)]
     assert curves("ppo.txt", "run", "step", "value") == expected
@@ -388,7 +384,7 @@ def test_appended_launches_keep_their_own_points(seed):
 
 
 def test_a_launch_that_takes_up_the_steps_resumes_the_run():
-    blocks = ("# started\n" + lines(f"{at} {start}.5" for at in range(start, start + 30)) for start in (0, 28))
+    blocks = ("# started\n" + column(f"{at} {start}.5" for at in range(start, start + 30)) for start in (0, 28))
     write("ppo.txt", "".join(blocks))
     assert curves("ppo.txt", "step", "value") == [[at, 0.5 if at < 28 else 28.5] for at in range(58)]
 

@@ -114,7 +114,8 @@ def _restarts(curves: Curves) -> Iterator[Finding]:
     purge_steps = [step for curve in repeating for _, step in curve.purges]
     steps = purge_steps + [step for one in found for step in one.resumed_at]
     all_purged = bool(purge_steps) and min(purge_steps) <= 0
-    if all_purged or any(one.fresh_starts for one in found):
+    starts_afresh = any(one.fresh_starts for one in found)
+    if all_purged or starts_afresh:
         kind, event = "restarted", "starts again near its first step, so this may be a second run"
     elif any(one.passed_over for one in found):
         kind, event = "repeated", "goes back to an earlier step, and stops short of where it had got to"
@@ -122,7 +123,7 @@ def _restarts(curves: Curves) -> Iterator[Finding]:
         kind, event = "resumed", f"resumed at step {min(steps):,.0f}"
     else:
         kind, event = "resumed", "goes back to earlier steps"
-    remedy = "; --overlap split draws each start as a run" if any(one.fresh_starts for one in found) else ""
+    remedy = "; --overlap split draws each start as a run" if starts_afresh else ""
     yield Finding(kind, f"{event}; {_what_was_left_out(found)}{remedy}")
 
 

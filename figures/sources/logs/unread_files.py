@@ -19,11 +19,15 @@ from figures.sources.logs.roots import common_folder
 
 def needs_plain_files(pieces: Pieces, wanted: Sequence[str]) -> bool:
     """Whether the certain logs lack what a figure needs, so that the files which only might be logs must be."""
-    if not _plain_files(pieces):
+    if not (plain := _plain_files(pieces)):
         return False
     if wanted:
         return _lack(pieces, wanted)
-    if _hold_another_algorithm(pieces) or _are_named_like_the_logs(pieces) or _are_seeds_of_another_method(pieces):
+    if _hold_another_algorithm(plain, pieces):
+        return True
+    logs = set(map(pieces.path_of, pieces.runs))
+    homes = logs | {path.parent for path in logs}
+    if _are_named_like_the_logs(plain, logs, homes) or _are_seeds_of_another_method(plain, homes):
         return True
     only_general = all(format.is_general for run in pieces.runs for format in formats_of(run))
     returns = (curve for run in pieces.runs for name, curve in run.curves.items() if is_a_return(name))
@@ -39,40 +43,33 @@ def _lack(pieces: Pieces, wanted: Sequence[str]) -> bool:
     return any(absent_from(name, logged) for name in wanted)
 
 
-def _hold_another_algorithm(pieces: Pieces) -> bool:
+def _hold_another_algorithm(plain: Sequence[Path], pieces: Pieces) -> bool:
     """As `dqn_rewards.npy` does beside a folder of PPO's logs."""
-    results = (path for path in _plain_files(pieces) if is_a_return(path.stem) or _is_an_algorithms_output(path))
+    results = (path for path in plain if is_a_return(path.stem) or _is_an_algorithms_output(path))
     above = {name for folder in pieces.folders.values() for name in algorithms_in(str(folder))}
     offered = {name for path in results for name in algorithms_in(path.stem) | algorithms_in(str(path.parent)) - above}
     logged = {name for run in pieces.runs for name in algorithms_in(f"{run.name} {run.method}")}
     return bool(logged) and not offered <= logged
 
 
-def _are_named_like_the_logs(pieces: Pieces) -> bool:
+def _are_named_like_the_logs(plain: Sequence[Path], logs: set[Path], homes: set[Path]) -> bool:
     """As printed lines in `b/results.txt` are, where `a/results.txt` is a table and `b` has no other log."""
-    kinds = {(path.parent.parent, path.name) for path in map(pieces.path_of, pieces.runs)}
-    homes = _homes(pieces)
-    return any((path.parent.parent, path.name) in kinds and path.parent not in homes for path in _plain_files(pieces))
+    kinds = {(path.parent.parent, path.name) for path in logs}
+    return any((path.parent.parent, path.name) in kinds and path.parent not in homes for path in plain)
 
 
-def _are_seeds_of_another_method(pieces: Pieces) -> bool:
+def _are_seeds_of_another_method(plain: Sequence[Path], homes: set[Path]) -> bool:
     """As `MyPPO_seed0.npz` is beside the folder `ppo_seed0`, and `ppo_rewards_seed0.npz` is not."""
-    seeded = [path for path in _homes(pieces) if seed_in(path.name) is not None]
+    seeded = [path for path in homes if seed_in(path.name) is not None]
     known_words = {word for path in seeded for word in _words_before_the_seed(path)}
     folders = {path.parent for path in seeded}
-    beside = (path for path in _plain_files(pieces) if path.parent in folders and seed_in(path.name) is not None)
+    beside = (path for path in plain if path.parent in folders and seed_in(path.name) is not None)
     names = (words for words in map(_words_before_the_seed, beside) if any(map(is_algorithm, words)))
     return any(not all(map(is_log_word, words - known_words)) for words in names)
 
 
 def _plain_files(pieces: Pieces) -> list[Path]:
     return [one.path for one in pieces.passed if one.reason == MIGHT_BE_A_LOG]
-
-
-def _homes(pieces: Pieces) -> set[Path]:
-    """The runs' files and folders, and the folders that hold those."""
-    logs = set(map(pieces.path_of, pieces.runs))
-    return logs | {path.parent for path in logs}
 
 
 def _words_before_the_seed(path: Path) -> set[str]:

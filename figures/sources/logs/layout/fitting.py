@@ -14,12 +14,12 @@ from figures.sources.logs.layout.patterns import (
     has_own_text,
     path_name,
 )
-from figures.sources.logs.layout.tokens import HASH, TIME, WORDLESS, without_extension
+from figures.sources.logs.layout.tokens import HASH, SEED_WORD, TIME, WORDLESS, without_extension
 from figures.sources.logs.layout.vocabulary import is_log_name, is_made_of_metric_words, names_task
 
 Fields = dict[str, str]
 _PLAIN = {"time": TIME}
-_SEED = rf"(?:(?<![A-Za-z])(?i:seed|s|run|trial|rep|version)[-_=]?)?\d+|{TIME}|{HASH}"
+_SEED = rf"(?:(?<![A-Za-z]){SEED_WORD}[-_=]?)?\d+|{TIME}|{HASH}"
 _NUMBERED = {"seed": _SEED, "id": USUAL_ID}
 _WORD = "[^-_ /]+"
 _MOST_WORDS = 5  # in the name of a task or a method
@@ -66,13 +66,14 @@ def _fit(regex: re.Pattern[str], levels: list[str], *, whole: bool = False) -> s
 
 def _best_reading(pattern: str, texts: Sequence[str]) -> list[Fields]:
     """`a_b_c` splits in two ways. The earlier field is the shorter, unless the other paths show otherwise."""
+    phrases = _phrases(texts) if "{metric}" in pattern or "{task}" in pattern else set()
     usual = dict(_NUMBERED)
     if "{metric}" in pattern:
-        usual |= _shape("metric", filter(is_made_of_metric_words, _phrases(texts)))
+        usual |= _shape("metric", filter(is_made_of_metric_words, phrases))
     best = min(_reading(pattern, texts, [usual, _NUMBERED]), _reading(pattern, texts, []), key=_distinct_values)
     if "{task}" not in pattern:
         return best
-    if task := _shape("task", filter(names_task, _phrases(texts))):
+    if task := _shape("task", filter(names_task, phrases)):
         known = _reading(pattern, texts, [usual | task, task, usual])
         # Where `noisy_Ant-v4` is crossed with the methods, the user may well mean it as a task.
         if _distinct_values(known) <= _distinct_values(best) or not _Grid(pattern, best).is_crossed:

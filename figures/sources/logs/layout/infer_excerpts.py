@@ -39,11 +39,11 @@ def infer_pooled_tables(placed: Sequence[Placed]) -> list[Skip]:
     """Tables such as `evaluations_all.csv`, into which a script has copied the curves of runs that are here too."""
     seeded = [one.run for one in placed if one.run.curves and one.run.method and one.run.seed]
     tables = grouped(seeded, lambda run: run.place)
-    if len(tables) < _FEWEST_PLACES:
+    with_several_runs = {place: rows for place, rows in tables.items() if len(rows) > 1}
+    if len(tables) < _FEWEST_PLACES or not with_several_runs:
         return []
-    seeded.sort(
-        key=lambda run: len(tables[run.place])
-    )  # so that a thousand tables of one size are not compared in pairs
+    # The shortest come first, so that a thousand tables of one size are not compared in pairs.
+    seeded.sort(key=lambda run: len(tables[run.place]))
     marked = ((_ending(run, metric), run) for run in seeded for metric in run.curves)
     alike = grouped(marked, lambda pair: pair[0])
 
@@ -56,7 +56,7 @@ def infer_pooled_tables(placed: Sequence[Placed]) -> list[Skip]:
         sources = list(takewhile(lambda source: source is not None, map(source_of, rows)))
         return len(sources) == len(rows) and len(set(sources)) > 1
 
-    pooled = (place for place, rows in tables.items() if len(rows) > 1 and is_pooled(rows))
+    pooled = (place for place, rows in with_several_runs.items() if is_pooled(rows))
     return [Skip(place or ROOT, "it repeats the curves of runs that are here too") for place in pooled]
 
 

@@ -38,9 +38,9 @@ def _name_only_runs(trails: Sequence[Trail]) -> bool:
     """Whether the rest of the paths gives several methods, and no return of its own. Otherwise the folders are the methods."""
     names = set()
     for trail in trails:
-        level = trail.address.count("/") - 1
-        in_the_folder = {word.text for word in words_in(trail) if word.level == level}
-        names.add(tuple(word.text for word in words_in(trail) if word.text not in in_the_folder))
+        level, words = trail.address.count("/") - 1, words_in(trail)
+        in_the_folder = {word.text for word in words if word.level == level}
+        names.add(tuple(word.text for word in words if word.text not in in_the_folder))
     return len(names) > 1 and not any(is_a_return(word) and len(word) > 1 for name in names for word in name)
 
 

@@ -244,9 +244,7 @@ def _prefix(folder: _Folder, claims: Sequence[_Claim]) -> str:
     """A folder called `eval` prefixes its metrics. So does `eval.csv`, where `train.csv` stands beside it."""
     *folders, last = claims[0].relative.split("/")
     stem = without_extension(last)
-    if _is_a_seeded_evaluation(last):
-        return stem
-    if any(_evaluates_other_seeds(folder, claim) for claim in claims):
+    if _is_a_seeded_evaluation(last) or any(_evaluates_other_seeds(folder, claim) for claim in claims):
         return stem
     splits = [name for name in (*folders, last) if SPLITS.fullmatch(name)]
     if splits or not SPLITS.fullmatch(stem):

@@ -162,12 +162,10 @@ def _holds_a_mean(run: Run, seeds: Sequence[Run]) -> bool:
     means = {name for name in run.curves if not MEAN_WORDS.isdisjoint(name_words(name))}
     own = [curve.value for name, curve in run.curves.items() if is_a_score(name) or name in means]
     subjects = {subject_of(name_words(name)) for name in means}
-    for metric, logged in grouped(
-        (pair for seed in seeds for pair in seed.curves.items()), lambda pair: pair[0]
-    ).items():
-        if len(logged) < 2 or not (is_a_score(metric) or subject_of(name_words(metric)) in subjects):
+    for metric in {name for seed in seeds for name in seed.curves}:
+        values = [seed.curves[metric].value for seed in seeds if metric in seed.curves]
+        if len(values) < 2 or not (is_a_score(metric) or subject_of(name_words(metric)) in subjects):
             continue
-        values = [curve.value for _, curve in logged]
         if len(set(map(len, values))) > 1 or len(np.unique(mean := np.mean(values, axis=0))) < _TELLING_ROWS:
             continue
         if any(len(one) == len(mean) and np.allclose(one, mean, rtol=1e-4, atol=1e-6) for one in own):

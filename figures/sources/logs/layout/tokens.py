@@ -50,7 +50,8 @@ _NAMED_SEED = re.compile(
     r"(?<![a-z])(seed)(?:[-_= ]|(?P<opening>[(\[]))?(?P<number>\d+)(?(opening)[)\]])", re.IGNORECASE
 )
 _SHORT_SEED = re.compile(r"(?<![^-_. ])(s)(?P<number>\d+)(?![a-z0-9]|\.\d)", re.IGNORECASE)
-WORDLESS = re.compile(rf"(?:(?i:seed|s|run|trial|rep|version)|{TIME}|[\d\W_])+")
+SEED_WORD = "(?i:seed|s|run|trial|rep|version)"
+WORDLESS = re.compile(rf"(?:{SEED_WORD}|{TIME}|[\d\W_])+")
 # PyTorch's SummaryWriter names a folder by the time and the host, and appends the user's comment.
 _TIME_AND_HOST = re.compile(rf"{_MONTH}\d\d_\d\d-\d\d-\d\d_([^_=]+)(?![^_])")
 _TASK_LABEL = re.compile(
@@ -60,7 +61,8 @@ _WORD = re.compile(r"[^-_ .,={}\0]+(?:(?<=\d)(?:\.\d|e-\d)[^-_ .,={}\0]*|(?<=\de
 _NUMBERED_WORD = re.compile(r"(\D+|(?i:a[23]c|d3qn))(\d+)")
 _PRINTED_AROUND = "()[]'\""  # a task that was printed from a tuple or a list, as `('Ant-v2',)`
 _LONGEST_NUMBER = 20  # digits in a 64-bit seed
-_BRACKETED_NUMBER = re.compile(r"\[[0-9]{1,20}\]|\([0-9]{1,20}\)")  # a printed list of one seed, or a second download
+_DIGITS = f"[0-9]{{1,{_LONGEST_NUMBER}}}"
+_BRACKETED_NUMBER = re.compile(rf"\[{_DIGITS}\]|\({_DIGITS}\)")  # a printed list of one seed, or a second download
 _UNMISTAKABLE = 6  # letters
 
 
