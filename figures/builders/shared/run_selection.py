@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 
 from figures.builders.core.options import Data, Options, option, options_of, pairs, pattern_of, resolve_keys
-from figures.builders.shared.step_scales import factors_by_method, parse_scales
+from figures.builders.shared.step_scales import Scale, parse_scales, scales_by_method
 from figures.builders.shared.wording import metric_label
 from figures.errors import FiguresError, Notice, notify, report, unknown
 from figures.fields import Condition
@@ -47,7 +47,9 @@ class RunSelection(Options):
         metavar="PATH",
         arrays=True,
     )
-    pattern: str | None = option(None, "How paths name runs, such as '{task}/{method}_lr{lr}/{seed}'.", group=_NAMING)
+    pattern: str | None = option(
+        None, "How paths name runs, such as '{task}/{method}_lr{lr}/{seed}'; | parts several shapes.", group=_NAMING
+    )
     layout: Path | None = option(
         None, "A layout that `figures inspect --write-layout` saved.", metavar="FILE", group=_NAMING
     )
@@ -73,7 +75,10 @@ class RunSelection(Options):
         None, "Keep runs whose name has this regular expression.", metavar="REGEX", group=_CHOOSING
     )
     exclude: str | None = option(
-        None, "Drop runs whose name has this regular expression.", metavar="REGEX", group=_CHOOSING
+        None,
+        "Drop runs whose name has this regular expression, or else such files within runs.",
+        metavar="REGEX",
+        group=_CHOOSING,
     )
     tag: tuple[str, ...] = option((), "Keep runs with any of these W&B tags.", group=_CHOOSING)
     group: tuple[str, ...] = option((), "Keep runs in any of these W&B groups.", group=_CHOOSING)
@@ -87,7 +92,7 @@ class RunSelection(Options):
     )
     step_scale: tuple[str, ...] = option(
         (),
-        "Multiply every step by N, such as the steps between evaluations; METHOD=N does so for one method, or a glob.",
+        "Multiply every step by N, such as the steps between evaluations; N+M then adds M, and METHOD=N scales one method.",
         metavar="N",
         group=_NAMING,
     )
@@ -136,7 +141,8 @@ class RunSelection(Options):
         from figures.sources.logs.understanding import Request
 
         given = Layout(self.pattern or "", self.column, self.method_key, self.task_key)
-        return Request(given, self.layout, self.fields, getattr(self, "metric", ()), self.side_tags())
+        request = Request(given, self.layout, self.fields, getattr(self, "metric", ()), self.side_tags())
+        return replace(request, exclude=pattern_of(self.exclude, "exclude")) if self.exclude else request
 
     def log_files(self, sources: Sequence[Any] | None = None) -> list[Path]:
         return self._request().files(self._narrowed(sources))
@@ -200,8 +206,8 @@ class RunSelection(Options):
         return select(with_averages_marked(found, filters.admit), methods, tasks, filters, self.relabel)
 
     def scaled(self, runs: Sequence[Run]) -> list[Run]:
-        factors = factors_by_method(self.step_scale, runs)
-        return [_scaled(run, factors[run.method]) if run.method in factors else run for run in runs]
+        scales = scales_by_method(self.step_scale, runs)
+        return [_scaled(run, scales[run.method]) if run.method in scales else run for run in runs]
 
     def measured(self, runs: Sequence[Run], wanted: Sequence[str], *, curves_only: bool = False) -> Measured:
         """The metrics that were asked for, or else each task's headline metric."""
@@ -237,9 +243,9 @@ class RunSelection(Options):
         return tasks_in_order(runs, self.task, self.relabel)
 
 
-def _scaled(run: Run, factor: float) -> Run:
+def _scaled(run: Run, scale: Scale) -> Run:
     becomes_steps = not run.step_name or _step_label(run.step_name) in _COUNTS
-    return with_scaled_steps(replace(run, step_name="step") if becomes_steps else run, factor)
+    return with_scaled_steps(replace(run, step_name="step") if becomes_steps else run, *scale)
 
 
 def with_lost_runs(having: Sequence[Run], launched: Sequence[Run]) -> list[Run]:

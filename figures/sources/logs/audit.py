@@ -14,7 +14,12 @@ from figures.errors import counted, listing, notify
 from figures.runs import BASE_METHOD, REACHED, Curve, Finding, Run, grouped
 from figures.runs.overlaps import Overlaps
 from figures.sources.logs.formats.shared.matrices import counts_up
-from figures.sources.logs.layout.infer_metric import is_a_return, is_from_an_evaluations_monitor, numbers_its_rows
+from figures.sources.logs.layout.infer_metric import (
+    is_a_return,
+    is_a_score,
+    is_from_an_evaluations_monitor,
+    numbers_its_rows,
+)
 from figures.sources.logs.layout.model import INDEX
 from figures.sources.logs.layout.settings import comparable_settings
 from figures.sources.logs.layout.vocabulary import counts_progress, names_setting, names_the_run, unit_counted
@@ -24,6 +29,7 @@ HARMLESS = ("cut-off", "resumed", "relaunched", "grouped", "deleted", "stepless"
 _POINTS_SAMPLED = 1000
 _FEWEST_POINTS_OF_A_COPY = 5
 _TELLING_VALUES = 10  # fewer distinct values can agree by chance, as accuracies on a small set do
+_TELLING_SWITCHES = 20  # between two values; fewer can fall on the same episodes by chance
 _LONGEST_SETTING_SHOWN = 120
 _RESCALE = "convert them with --step-scale METHOD=N, or draw them apart"
 _FAR_SHORTER = 10  # times; runs that count one thing end closer together
@@ -160,13 +166,20 @@ def _is_saturated(values: np.ndarray) -> bool:
     return bool(elsewhere < min(at_one_end, _TELLING_VALUES))
 
 
+def _is_a_record_of_wins(metric: str, values: np.ndarray) -> bool:
+    """Two runs do not win and lose in the same order, whereas a flag or a schedule switches alike in all."""
+    return is_a_score(metric) and int(np.count_nonzero(np.diff(values))) >= _TELLING_SWITCHES
+
+
 def _fingerprint(curves: Curves) -> tuple[tuple[str, int, int], ...]:
     """Of the curves that vary. Event files hold 32-bit floats, so a copy in another format matches at that width."""
     marks = []
     for metric, curve in sorted(curves.items()):
         with np.errstate(over="ignore"):
             values = curve.value.astype("float32")
-        if len(values) < _FEWEST_POINTS_OF_A_COPY or _distinct(values) <= 2 or _is_saturated(values):
+        if len(values) < _FEWEST_POINTS_OF_A_COPY or _is_saturated(values):
+            continue
+        if _distinct(values) <= 2 and not _is_a_record_of_wins(metric, values):
             continue
         if not (counts_progress(metric) and counts_up(curve.value)):  # a counter is the same in every run
             marks.append((metric, len(values), zlib.crc32(values.tobytes())))

@@ -66,6 +66,10 @@ class Pieces:
         runs = [run for run in self.runs if not run.place or whole_name(self.path_of(run)) != whole]
         return replace(self, runs=runs, passed=[one for one in self.passed if whole_name(one.path) != whole])
 
+    def without_places(self, places: Collection[str]) -> Pieces:
+        runs = [run for run in self.runs if run.place not in places]
+        return replace(self, runs=runs, notices=[item for item in self.notices if item[0] not in places])
+
     def path_of(self, run: Run) -> Path:
         """Its file or folder."""
         levels = run.place.split("/")

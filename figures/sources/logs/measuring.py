@@ -65,12 +65,12 @@ def only_metrics(run: Run, metrics: Collection[str] | None, *, keep_overlaps: bo
     return replace(run, curves=curves, summary=summary, unread=unread, started=_start_of(run))
 
 
-def with_scaled_steps(run: Run, scale: float) -> Run:
+def with_scaled_steps(run: Run, factor: float, offset: float) -> Run:
     # As a ratio, since 30 × 0.1 is a little over 3, and so beyond `--at 3`.
-    ratio = Fraction(str(scale))
+    ratio = Fraction(str(factor))
     curves = {}
     for name, curve in run.curves.items():
-        curves[name] = replace(curve, step=curve.step * float(ratio.numerator) / float(ratio.denominator))
+        curves[name] = replace(curve, step=curve.step * float(ratio.numerator) / float(ratio.denominator) + offset)
     return replace(run, curves=curves)
 
 

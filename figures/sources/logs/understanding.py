@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -42,6 +43,7 @@ class Request:
     beside: Sequence[Path] = ()  # further files that are read, and may lie among the logs without being any
     wanted: Wanted | None = None  # the curves that are used; by default, all
     choose: Callable[[RunSet], Iterable[Run]] = list  # the runs that are used
+    exclude: re.Pattern[str] | None = None  # `choose` leaves out such runs, but cannot reach their parts
 
     def layout_file(self, sources: Sequence[Any]) -> Path | None:
         roots = roots_of(sources)
@@ -159,12 +161,27 @@ def _understood(
         if file not in roots_of(sources):  # a table of scores can hold its own suites
             pieces = pieces.without(file)
     try:
+        if request.exclude:
+            pieces = _without_excluded_parts(pieces, layout, request, request.exclude)
         logs = _named(pieces, sources, request, layout, required=required)
     except FiguresError:
         pieces.report_notices()  # they may hold the cause
         raise
     pieces.report_notices(_unused_places(logs.runs, request) if pieces.notices else ())
     return logs
+
+
+def _without_excluded_parts(pieces: Pieces, layout: Layout, request: Request, exclude: re.Pattern[str]) -> Pieces:
+    """Less the logs that the user has left out, where no whole run has such a name."""
+    places = {piece.place: None for piece in pieces.runs if exclude.search(piece.place)}
+    if not places:
+        return pieces
+    with collecting():
+        runs = understand_pieces(pieces, layout, request).runs
+    if any(exclude.search(name) for run in runs for name in (run.name, run.title) if name):
+        return pieces
+    notify(f"--exclude fits no run's name, so it leaves out the logs {listing(places, 3)}.", doubtful=False)
+    return pieces.without_places(places)
 
 
 def _unused_places(runs: RunSet, request: Request) -> set[str]:

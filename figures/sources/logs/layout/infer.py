@@ -202,7 +202,7 @@ def _with_the_only_task(trails: Sequence[Trail], questions: list[Question]) -> l
 
 def _has_no_free_level(layout: Layout) -> bool:
     """A pattern that names the method, and no task, says that there is none to look for."""
-    return "*" not in layout.pattern.split("/")
+    return "*" not in layout.pattern.replace("|", "/").split("/")
 
 
 def _contradicted_tasks(trails: Sequence[Trail]) -> list[Question]:

@@ -11,7 +11,7 @@ from figures.errors import FiguresError, listing
 from figures.fields import NONE, Value, find_key, notice_spellings, settings_label, task_spelling_key, typed_value
 from figures.runs import BASE_METHOD, NO_TASK, ROLES, Run, grouped
 from figures.sources.logs.layout.episodes import average_into_the_first, is_a_matrix_line, share_their_steps
-from figures.sources.logs.layout.fitting import match_anywhere
+from figures.sources.logs.layout.fitting import Fields, match_anywhere
 from figures.sources.logs.layout.gather import evaluation_part
 from figures.sources.logs.layout.model import (
     PATH_NAME,
@@ -99,6 +99,22 @@ def with_stated_names(runs: Sequence[Run], layout: Layout, base: str) -> list[Pl
 
 
 def _apply_pattern(placed: Sequence[Placed], pattern: str, base: str) -> None:
+    """Of shapes that `|` parts, the first that fits a path names its run."""
+    is_literal = any("|" in name for name in (base, *(one.address for one in placed)))
+    missed = list(placed)
+    for shape in [pattern] if is_literal else pattern.split("|"):
+        matches = _matches(missed, shape, base) if missed else []
+        if not any(matches):
+            raise _unfitting(shape, missed, base, is_the_first=len(missed) == len(placed))
+        for one, values in zip(missed, matches, strict=True):
+            if values is not None:
+                _take_stated(one, shape, values)
+        missed = [one for one, values in zip(missed, matches, strict=True) if values is None]
+    for one in missed:
+        one.run.note("inferred", "--pattern does not fit, so the method, task and seed are inferred")
+
+
+def _matches(placed: Sequence[Placed], pattern: str, base: str) -> list[Fields | None]:
     matches = match_anywhere(pattern, [one.run.name for one in placed], base)
     if not any(matches):
         matches = match_anywhere(pattern, [one.address for one in placed], base)
@@ -107,20 +123,24 @@ def _apply_pattern(placed: Sequence[Placed], pattern: str, base: str) -> None:
     if not any(matches) and "{" in folders and names_a_log:
         # A run that is a folder is named without its log's own name.
         matches = match_anywhere(folders, [one.run.name for one in placed], base)
-    missed = [one.run.name or base for one, values in zip(placed, matches, strict=True) if values is None]
-    if len(missed) == len(placed):
-        raise FiguresError(
-            f"--pattern {pattern!r} fits none of the runs' paths, such as {listing(missed, 3)}. Correct it."
-        )
-    for one, values in zip(placed, matches, strict=True):
-        if values is None:
-            one.run.note("inferred", "--pattern does not fit, so the method, task and seed are inferred")
-            continue
-        if "method" in values:
-            values["method"], one.method_from = path_name(pattern, values), "pattern"
-        for role in ROLES:
-            setattr(one.run, role, values.get(role) or getattr(one.run, role))
-        _take_fields(one.run, values)
+    return matches
+
+
+def _unfitting(shape: str, missed: Sequence[Placed], base: str, *, is_the_first: bool) -> FiguresError:
+    names = listing((one.run.name or base for one in missed), 3)
+    if is_the_first:
+        return FiguresError(f"--pattern {shape!r} fits none of the runs' paths, such as {names}. Correct it.")
+    if missed:
+        return FiguresError(f"In --pattern, {shape!r} fits none of the remaining paths, such as {names}. Correct it.")
+    return FiguresError(f"In --pattern, no path is left for {shape!r}. Put the more exact shape first.")
+
+
+def _take_stated(one: Placed, pattern: str, values: Fields) -> None:
+    if "method" in values:
+        values["method"], one.method_from = path_name(pattern, values), "pattern"
+    for role in ROLES:
+        setattr(one.run, role, values.get(role) or getattr(one.run, role))
+    _take_fields(one.run, values)
 
 
 def _with_one_run_a_seed(placed: Sequence[Placed], lines: Sequence[Placed]) -> list[Placed]:

@@ -1,0 +1,78 @@
+"""The options that correct a reading, where one shape, one factor or whole runs are not enough."""
+
+import random
+
+import pytest
+
+import figures
+from figures import FiguresError
+from tests.support.loaded import column, curves, identities
+from tests.support.paths import said, write, write_logs
+
+
+@pytest.mark.parametrize(
+    ("scale", "steps"),
+    [
+        ("5k+5k", [5000, 10000, 15000]),
+        ("1e+3+5e+2", [500, 1500, 2500]),
+        ("+2", [0, 2, 4]),
+        ("1 + 100", [100, 101, 102]),
+        ("a+b=2+1", [1, 3, 5]),
+    ],
+)
+def test_an_offset_is_added_after_the_factor(scale, steps):
+    write("runs/a+b/rewards.txt", column([1, 2, 3]))
+    assert curves("runs/a+b", "step", step_scale=scale) == [[step] for step in steps]
+
+
+def test_an_offset_must_be_a_number():
+    write_logs("ppo")
+    with pytest.raises(FiguresError, match="What step-scale adds must be a number"):
+        figures.load_runs("runs", step_scale="5+x")
+
+
+SHAPES = ("old/maze/blue/1", "old/maze/blue/2", "red_on_maze_7", "red_on_maze_8")
+
+
+def test_each_path_takes_the_first_shape_that_fits_it():
+    write_logs(*SHAPES)
+    assert identities("runs", pattern="old/{task}/{method}/{seed}|{method}_on_{task}_{seed}") == [
+        ["blue", "maze", "1"],
+        ["blue", "maze", "2"],
+        ["red", "maze", "7"],
+        ["red", "maze", "8"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("old/{task}/{method}/{seed}|{method}_at_{task}", "fits none of the remaining paths, such as red_on_maze_7"),
+        ("{method}|{method}_on_{task}_{seed}", "no path is left"),
+        ("old/{task}/{method}/{seed}|", "needs from 1 to"),
+    ],
+)
+def test_a_shape_that_names_no_run_is_refused(pattern, message):
+    write_logs(*SHAPES)
+    with pytest.raises(FiguresError, match=message):
+        figures.load_runs("runs", pattern=pattern)
+
+
+def test_a_bar_that_the_paths_hold_is_their_own():
+    write_logs("maze|blue", "maze|red")
+    assert [row[:2] for row in identities("runs", pattern="{task}|{method}")] == [["blue", "maze"], ["red", "maze"]]
+
+
+def test_exclude_reaches_a_log_within_a_run():
+    for seed in (0, 1):
+        write(f"runs/ppo/seed{seed}/train.csv", f"step,reward\n1,0\n2,{seed + 1}\n")
+        write(f"runs/ppo/seed{seed}/eval.csv", f"step,success\n1,0\n2,0.{seed + 1}\n")
+    assert len({metric for (metric,) in curves("runs", "metric")}) == 2
+    assert [value for (value,) in curves("runs", "value", exclude="eval")] == [0, 1, 0, 2]
+
+
+def test_a_copied_record_of_wins_is_no_independent_seed():
+    wins = [random.Random(seed).choices([0, 1], k=200) for seed in (0, 1)]
+    for seed, own in enumerate([*wins, wins[0]]):
+        write(f"runs/ppo/seed{seed}.csv", "episode,reward\n" + "".join(f"{at},{won}\n" for at, won in enumerate(own)))
+    assert "Copy: ppo/seed2.csv: has the same values as ppo/seed0.csv." in said(figures.learning_curves("runs"))
