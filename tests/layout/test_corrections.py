@@ -6,7 +6,7 @@ import pytest
 
 import figures
 from figures import FiguresError
-from tests.support.loaded import column, curves, identities
+from tests.support.loaded import column, curves, identities, means
 from tests.support.paths import said, write, write_logs
 
 
@@ -76,3 +76,10 @@ def test_a_copied_record_of_wins_is_no_independent_seed():
     for seed, own in enumerate([*wins, wins[0]]):
         write(f"runs/ppo/seed{seed}.csv", "episode,reward\n" + "".join(f"{at},{won}\n" for at, won in enumerate(own)))
     assert "Copy: ppo/seed2.csv: has the same values as ppo/seed0.csv." in said(figures.learning_curves("runs"))
+
+
+def test_episodes_that_are_taken_for_runs_have_no_budget():
+    write("runs/dqn.csv", "Episode,Steps,Return\n1,40,30\n2,12,9\n3,40,33\n")
+    write("runs/ppo.csv", "Episode,Steps,Return\n1,6,3\n2,40,27\n3,40,30\n")
+    assert means("runs", column="seed=Episode") == {"dqn": (24, 3), "ppo": (20, 3)}
+    assert means("runs", column="seed=Episode", metric="Steps")["ppo"] == (pytest.approx(86 / 3), 3)

@@ -21,6 +21,7 @@ from figures.sources.logs.layout.infer_steps import (
     LENGTHS,
     counter_of_each_run,
     counts_pulls,
+    has_a_row_an_episode,
     holds_lengths,
     last_resort_step,
     leading_counter,
@@ -61,6 +62,8 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
         roles |= {"run": ids}
     if "step" in chosen and "step" in roles:
         return roles
+    if has_a_row_an_episode(sheet, roles):
+        return {role: name for role, name in roles.items() if role != "step"}
     candidates = step_columns(sheet, roles)
     step = steadiest_step(sheet, candidates, roles) if candidates else last_resort_step(sheet, roles)
     if step is not None and _has_a_row_a_configuration(sheet) and not counts_up(sheet.parse(step, whole=True)[0]):

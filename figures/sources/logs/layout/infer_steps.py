@@ -117,6 +117,14 @@ def holds_lengths(sheet: Sheet, column: str, roles: Mapping[str, str]) -> bool:
     return len(changes) > 1 and rises <= _RISES_OF_LENGTHS * max(falls, 1) and (falls > 0 or rises == 0)
 
 
+def has_a_row_an_episode(sheet: Sheet, roles: Mapping[str, str]) -> bool:
+    """Where the user takes each episode for a run, `steps` is its length, and no budget."""
+    if "episode" not in vocabulary.words_of(roles.get("seed", "")):
+        return False
+    are_lengths = LENGTHS.issuperset(map(fold, step_columns(sheet, roles)))
+    return are_lengths and not _keys(sheet, roles).duplicated().any()
+
+
 def unlike_a_step(sheet: Sheet, column: str) -> str:
     """What a column does that no step would. One evaluation's episodes share a step too, but follow no trend."""
     values = sheet.parse(column, whole=True)[0]
