@@ -47,6 +47,7 @@ class Notice:
     text: str
     doubtful: bool = True
     kind: NoticeKind = "remark"
+    tally: tuple[int, str] | None = None  # how many of what the text counts, so that several files' can be summed
 
     def __str__(self) -> str:
         return self.text
@@ -60,6 +61,15 @@ _collected: ContextVar[dict[Notice, None] | None] = ContextVar("notices", defaul
 def notify(text: str, *, doubtful: bool = True, kind: NoticeKind = "remark") -> None:
     """Report data that was dropped or is in doubt; pass `doubtful=False` for plain information."""
     report(Notice(text, doubtful, kind))
+
+
+def notify_of_several(text: str, count: int, noun: str) -> None:
+    """Of the first of these, with their number."""
+    report(Notice(text + _in_all(count, noun), tally=(count, noun)))
+
+
+def _in_all(count: int, noun: str) -> str:
+    return f" ({counted(count, noun)} in all)."
 
 
 def report(notice: Notice) -> None:
@@ -100,14 +110,17 @@ def merged(notices: Iterable[Notice]) -> Iterator[Notice]:
     """One thing that is said of many files, as `FILE: text`, is said once."""
     alike: dict[Notice, list[Notice]] = {}
     for notice in dict.fromkeys(notices):
-        alike.setdefault(replace(notice, text=notice.text.partition(": ")[2] or notice.text), []).append(notice)
+        text = notice.text.removesuffix(_in_all(*notice.tally)) if notice.tally else notice.text
+        alike.setdefault(replace(notice, text=text.partition(": ")[2] or text, tally=None), []).append(notice)
     for shared, own in alike.items():
         if len(own) <= _FILES_NAMED:
             yield from own
             continue
         files = [notice.text.partition(": ")[0] for notice in own]
         named = _FILES_NAMED if len(files[0]) <= _LONG_NAME else 1
-        yield replace(shared, text=f"{listing(files, named)}: {shared.text}")
+        tallies = [notice.tally for notice in own if notice.tally]
+        total = _in_all(sum(count for count, _ in tallies), tallies[0][1]) if tallies else ""
+        yield replace(shared, text=f"{listing(files, named)}: {shared.text}{total}")
 
 
 def unavailable(text: str) -> UnavailableError:

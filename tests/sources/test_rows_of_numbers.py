@@ -90,7 +90,16 @@ def test_the_rows_of_a_matrix_that_is_named_after_agents_are_doubted(name, is_do
     save(f"runs/{name}.npy", MATRIX)
     assert ("one run's agents" in said(figures.learning_curves("runs"))) == is_doubted
     assert "agents" not in said(figures.learning_curves("runs", column="seed=index"))
-    assert figures.learning_curves("runs", where="seed=0").estimates["y"].tolist() == pytest.approx(MATRIX[0])
+    first = figures.learning_curves("runs", column="seed=index", where="seed=0")
+    assert first.estimates["y"].tolist() == pytest.approx(MATRIX[0])
+
+
+@pytest.mark.parametrize(("name", "runs"), [("agent_rewards", 1), ("my_agent_rewards", len(MATRIX))])
+def test_one_runs_agents_are_averaged_and_give_no_interval(name, runs):
+    save(f"runs/{name}.npy", MATRIX)
+    estimates = figures.learning_curves("runs").estimates
+    assert estimates["y"].tolist() == pytest.approx(np.mean(MATRIX, axis=0))
+    assert set(estimates["n"]) == {runs}
 
 
 def test_scores_beside_their_lowest_and_highest_are_no_seeds():

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from figures.errors import FiguresError, counted, listing, notify, unknown
+from figures.errors import FiguresError, listing, notify, notify_of_several, unknown
 from figures.schema import TABLES, typed, unguard_cell
 from figures.sources.tabular.cells import Cell, Form, read_cell
 from figures.sources.tabular.header import clean_text, fold
@@ -173,15 +173,18 @@ class Sheet:
     def _refuse_text(self, measured: Measured, column: str) -> None:
         self.refuse(measured.bad, column, "{} is not a number. Correct the cell or remove the row.")
 
+    def is_given_once(self, column: str) -> bool:
+        """Whether only the first of several rows fills it, as with a setting beside a curve."""
+        filled = self.filled(column)
+        return bool(len(filled) > 1 and filled[0] and not filled[1:].any())
+
     def _notice_forms(self, column: str, forms: Mapping[Form, NDArray[np.bool_]]) -> None:
         found = {form: rows for form, rows in forms.items() if rows.any()}
         if "missing" in found:
             cells = self.frame[column][found["missing"]]
             spellings = listing(map(repr, cells.astype(str).unique()), 3)
-            notify(
-                f"{self.origin}, {self.unit} {cells.index[0]}, column {column!r}: "
-                f"{spellings} is read as missing ({counted(len(cells), 'cell')} in all)."
-            )
+            place = f"{self.origin}, {self.unit} {cells.index[0]}, column {column!r}"
+            notify_of_several(f"{place}: {spellings} is read as missing", len(cells), "cell")
         if "list" in found:
             notify(f"A cell of {column!r} that lists several numbers is read as their mean.", doubtful=False)
         if "annotated" in found:

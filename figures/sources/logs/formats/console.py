@@ -22,6 +22,7 @@ IS_GENERAL = True
 _ENDINGS = (".log", ".txt", ".out", ".err", ".stdout", "")
 _FEWEST_LINES = 3
 _FEWEST_WITHOUT_A_STEP = 10  # fewer returns may be a summary of several methods
+_NEARLY_ALL = 0.8  # of the lines
 _FEWEST_SETTINGS = 2
 _LONGEST_LINE = 20_000
 # Colours, and the name of the worker that Ray puts before each line.
@@ -37,10 +38,13 @@ _BRACKETED_KEY = re.compile(rf"\[({_WORD}(?: {_WORD}){{0,3}})\] +({_NUMBER})\s*$
 # A line to itself needs no colon, and its key may end in a remark: `mean reward (100 episodes) 5.2`.
 _LONE_PAIR = re.compile(rf"\s{{0,80}}({_WORD}(?: {_WORD}){{0,3}}?(?: \([^():=]{{1,40}}\))?):? +({_NUMBER})\s{{0,80}}")
 _ANY_COUNTER = re.compile(rf"(?:(?:train|training|finished|completed|current|total|num)_){{0,3}}{_COUNTER}")
-# A key is up to four words with single spaces. A counter such as `Episode 10` needs no colon.
+_OVER_A_WINDOW = rf"(?: {_WORD}){{0,4}}? (?i:last|past|previous|latest|recent|over|per) \d{{1,9}}(?: {_WORD}){{0,2}}?"
+# A key is up to four words with single spaces, or ends as `reward over the last 100 episodes` does.
+# A counter such as `Episode 10` needs no colon.
 _PAIR = re.compile(
     rf"(?<![\w/.])(?:(?P<counter>{_COUNTER}) +#?|"
-    rf"(?P<key>{_WORD}(?: {_WORD}){{0,3}}?)['\"]? ?[:=] *)(?:tensor\(|\[)?(?P<value>{_NUMBER})(?!\w|[-.:]\d)"
+    rf"(?P<key>{_WORD}(?:(?: {_WORD}){{0,3}}?|{_OVER_A_WINDOW}))['\"]? ?[:=] *)"
+    rf"(?:tensor\(|\[)?(?P<value>{_NUMBER})(?!\w|[-.:]\d)"
 )
 # ML-Agents prints each pair as a sentence: `Step: 10. Time Elapsed: 4.1 s. Mean Reward: 2.`
 _NUMBER_ENDS_A_SENTENCE = re.compile(r"\d(?: [a-z]{1,3})?\. [A-Z]")
@@ -56,7 +60,7 @@ def may_recognise(path: Path, head: bytes) -> bool:
     if Path(path.name.removesuffix(".gz")).suffix.lower() not in _ENDINGS or is_binary(head):
         return False
     lines = [_pairs(line) for line in head_text(head).split("\n")]
-    return _step_key(lines) is not None or _repeats_a_return(lines)
+    return _step_key(lines) is not None or _repeats_a_result(lines)
 
 
 def _pairs(line: str) -> dict[str, float]:
@@ -94,10 +98,11 @@ def _step_key(lines: list[dict[str, float]]) -> str | None:
     return None
 
 
-def _repeats_a_return(lines: list[dict[str, float]]) -> bool:
-    """On lines with no counter. One that stands still shows launches that each ended at once."""
+def _repeats_a_result(lines: list[dict[str, float]]) -> bool:
+    """Or a number of any name that is nearly all that is printed. A counter that stands still shows failed launches."""
     counts = Counter(key for pairs in lines if not any(map(_ANY_COUNTER.fullmatch, pairs)) for key in pairs)
-    return any(count >= _FEWEST_WITHOUT_A_STEP and is_a_return(key) for key, count in counts.items())
+    repeated = (key for key, count in counts.items() if count >= _FEWEST_WITHOUT_A_STEP)
+    return any(is_a_return(key) or counts[key] >= _NEARLY_ALL * len(lines) for key in repeated)
 
 
 def _in_printed_order(path: Path, lines: list[dict[str, float]], run: Run) -> Run:
@@ -148,7 +153,7 @@ def read(path: Path) -> list[Run]:
     elif ending:
         run.note("cut-off", f"{path.name} ends inside a line, as a live or killed run does")
     key = _step_key(lines)
-    if key is None and _repeats_a_return(lines):
+    if key is None and _repeats_a_result(lines):
         return [_in_printed_order(path, lines, run)]
     if key is None:
         raise FiguresError(f"{path}: no key such as step or episode counts up. Print one on each line of results.")

@@ -1,4 +1,4 @@
-"""The boxes of `| key | value |` lines that Stable-Baselines3, OpenAI Baselines, Spinning Up and RLCard print."""
+"""The boxes of keys and values that Stable-Baselines3, OpenAI Baselines, Spinning Up, RLCard, rlkit and garage print."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from figures.sources.tabular.header import fold, head_text, is_binary
 IS_GENERAL = True
 IS_ROUNDED = True
 _ENDINGS = (".log", ".txt", ".out", ".err", ".stdout", "")
+_COUNTS = ("epochs", "iterations")  # in a table these would be settings
 _FEWEST_BOXES = 10  # among fewer, a step that falls may show launches that each ended at once
 
 
@@ -34,7 +35,7 @@ def _step_keys(boxes: list[Box]) -> list[str]:
     """Those that are named like one, likeliest first. A section's name, as in `time/total_timesteps`, has no say."""
     counts = Counter(key for box in boxes for key in box)
     recurring = {fold(key.rpartition("/")[2]): key for key, count in reversed(counts.most_common()) if count > 1}
-    return [recurring[name] for name in step_names(recurring)]
+    return [recurring[name] for name in (*step_names(recurring), *_COUNTS) if name in recurring]
 
 
 def _counts_on(boxes: list[Box], key: str) -> bool:
@@ -58,8 +59,13 @@ def read(path: Path) -> list[Run]:
         run.note("cut-off", f"{path.name} ends inside a box, as a live or killed run does")
     if lost := rows_outside_boxes(text):
         run.note("damaged", f"{path.name}: {counted(lost, 'row')} of garbled boxes left out")
+    beside_the_step = {key for box in boxes if step in box for key in box}
+    latest = None
     for number, box in enumerate(boxes):
+        latest = box.get(step, latest) if step else number
+        # An evaluation may have a box of its own, below that of its step.
+        has_a_place = step in box or beside_the_step.isdisjoint(box)
         for key, value in box.items():
             if key != step:
-                points.add(key, box.get(step) if step else number, value)
+                points.add(key, latest if has_a_place else None, value)
     return [points.into(run)]

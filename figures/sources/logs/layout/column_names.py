@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-SEED_LABEL = re.compile(r"(?:seed|run|trial)[\W_]*(\d+)", re.IGNORECASE)
+SEED_LABEL = re.compile(r"(?:seed|run|trial|rep|repeat|repetition|replicate)[\W_]*(\d+)", re.IGNORECASE)
 SEED_COLUMN = re.compile(rf"(?:(.+?)[\W_]+)?{SEED_LABEL.pattern}", re.IGNORECASE)
 NUMBERED_COLUMN = re.compile(r"(.*?[^\W\d_])[\W_]*(\d+)")
 _FEWEST_REPEATS = 3  # two numbered columns may be two settings

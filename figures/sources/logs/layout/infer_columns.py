@@ -99,8 +99,10 @@ def _score_of_each_metric(sheet: Sheet, roles: Mapping[str, str]) -> str | None:
 
 def _has_a_row_a_configuration(sheet: Sheet) -> bool:
     """Where each row names or spells out a configuration of its own, `episodes` says how long that one trained."""
-    labels = (name for name in sheet.columns if vocabulary.names_configuration(name) and sheet.kind(name) == "text")
-    if len(sheet) > 1 and any(sheet.frame[name].is_unique for name in labels):
+    labels = list(filter(vocabulary.names_configuration, sheet.columns))
+    if len(sheet) > _MOST_LEVELS and fold(sheet.columns[0]) == "name":  # fewer are methods, each at its budget
+        labels.append(sheet.columns[0])
+    if len(sheet) > 1 and any(sheet.kind(name) == "text" and sheet.frame[name].is_unique for name in labels):
         return True
     leading = list(takewhile(vocabulary.is_setting_column, sheet.columns))
     is_short = len(sheet) <= _MOST_UNNAMED_SEEDS

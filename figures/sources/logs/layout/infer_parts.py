@@ -27,6 +27,7 @@ from figures.sources.logs.layout.vocabulary import (
 )
 
 _LAUNCH_FOLDER = re.compile(r"[A-Za-z][A-Za-z0-9]*_\d+")  # Stable-Baselines3's PPO_1
+_PRINTED_LOGS = ("debug.log", "stdout.log", "stdout.txt", "console.log")  # a folder `debug` would be a try
 _STAMPED_FOLDER = re.compile(rf"{HASH}|(?=[A-Z])(?:{TIME})_.*")
 
 
@@ -80,7 +81,7 @@ class _Folder:
         stem = without_extension(name)
         if stem != name and any(map(is_unnamed, pieces)):
             return False  # the name is all that says what its numbers are
-        if _is_a_seeded_evaluation(name) and _names_a_seed(parent):
+        if name in _PRINTED_LOGS or (_is_a_seeded_evaluation(name) and _names_a_seed(parent)):
             return True
         if stem != name and self._adds_metrics_to_a_seed(path, pieces):
             return True

@@ -24,7 +24,7 @@ from figures.sources.tabular.header import fold
 from figures.sources.tabular.sheet import Sheet
 
 _EVEN_COUNT, _UNEVEN_COUNT = 3, 7  # the rows from which a rising column is no accident
-LENGTHS = frozenset({"steps", "timesteps", "num_steps"})  # these may name each episode's own
+LENGTHS = frozenset({"steps", "timesteps", "num_steps", "frames"})  # these may name each episode's own
 _FEWEST_LENGTHS = 20  # fewer rows may be a typed table in any order
 _FEWEST_POINTS = 20  # in which a trend, or the lack of one, is no accident
 _EVENLY_SPACED = 0.8  # of the gaps, which are equal

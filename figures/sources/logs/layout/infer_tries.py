@@ -29,6 +29,13 @@ def _numbered_pools(placed: Sequence[Placed]) -> Iterator[list[Placed]]:
             yield pool
 
 
+def _timed_pools(placed: Sequence[Placed]) -> Iterator[list[Placed]]:
+    """Those that would be averaged because only a time or an id tells them apart, and no config vouches for them."""
+    for pool in grouped(placed, lambda one: (one.run.method, one.run.task)).values():
+        if all(one.has_stamp and not one.run.seed and not comparable_settings(one.run) for one in pool):
+            yield pool
+
+
 def _logged_settings(run: Run) -> dict[str, float]:
     """A trainer without a config may still log its learning rate. One that changes may be adapted to each seed."""
     curves = ((name, curve.value) for name, curve in run.curves.items() if logs_a_setting(name))
@@ -91,7 +98,7 @@ def _share_a_budget(pool: Sequence[Placed]) -> bool:
     for one in pool:
         for name in filter(is_a_score, one.run.curves):
             ends.setdefault(name, []).append(one.run.curves[name].step.max())
-    seeds = len({one.run.seed for one in pool})
+    seeds = len({one.run.seed or one.run.name for one in pool})
     return any(len(own) >= seeds and 0 < min(own) == max(own) for own in ends.values())
 
 
@@ -136,7 +143,7 @@ def loose_files_question(placed: Sequence[Placed]) -> list[Question]:
 
 def tries_question(placed: Sequence[Placed]) -> list[Question]:
     """Seeds of one method are given one budget. Tries are stopped whenever their author has seen enough."""
-    for pool in _numbered_pools(placed):
+    for pool in (*_numbered_pools(placed), *_timed_pools(placed)):
         ends = sorted(one.run.last_step for one in pool if one.run.curves)
         if len(ends) >= _FEWEST_TRIES and ends[-1] > _FAR_LONGER * median(ends) and not _share_a_budget(pool):
             text = (

@@ -61,9 +61,14 @@ def describes_others(sheet: Sheet, column: str, columns: Sequence[str]) -> bool:
     beside_a_spread = ending in _OTHER_STATISTICS and f"{stem}_std" in map(fold, columns)
     if spread or beside_a_spread or vocabulary.is_setting_column(column):
         return True
-    if not _sums_up(column):
+    seeds = list(filter(SEED_COLUMN.fullmatch, columns))
+    is_beside_seeds = len(seeds) > 1 and column not in seeds
+    if is_beside_seeds and sheet.is_given_once(column):
+        return True
+    if not _sums_up(column) and not (is_beside_seeds and _sums_up(ending)):
         return False
     others = [name for name in columns if not _sums_up(name) and not vocabulary.is_setting_column(name)]
+    others = seeds if is_beside_seeds else others
     if not others:
         return False
     values, table = sheet.parse(column)[0], pd.DataFrame([sheet.parse(name)[0] for name in others])

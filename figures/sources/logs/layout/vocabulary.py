@@ -377,6 +377,12 @@ def itemises_participants(name: str) -> bool:
     return any(map(names_side_by_side, words)) and not algorithms_in(name)
 
 
+def names_only_participants(name: str) -> bool:
+    """As `agent_rewards` does. In `my_agent_rewards`, the agent is likelier a method."""
+    others = [word for word in words_of(name) if not names_side_by_side(word.removesuffix("s"))]
+    return itemises_participants(name) and is_made_of_metric_words(" ".join(others))
+
+
 def looks_invented(title: str) -> bool:
     """As the titles that W&B gives do, such as `jolly-river-7`."""
     return re.fullmatch(r"[a-z]+-[a-z]+-\d+", title) is not None and not algorithms_in(title)

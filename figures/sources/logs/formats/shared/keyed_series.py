@@ -87,6 +87,9 @@ def _as_its_names_say(
     if _holds_episodes(path, leaf, reading):
         notify("In a file that names one seed, a matrix's columns are averaged as episodes.", doubtful=False)
         return reading.as_episodes()
+    if not row_roles and reading.has_seeds and vocabulary.names_only_participants(keys[-1] if keys else path.stem):
+        doubt = f"its {len(reading.series)} series are averaged as one run's agents, which its name suggests"
+        return reading.as_episodes()._replace(doubt=doubt, remedy="--column seed=index makes each row a run")
     if reading.doubt:
         return reading
     if is_alone and _are_seeds_in_one_seeds_folder(path, reading):

@@ -106,13 +106,16 @@ def _of_matrix(matrix: Floats, *, rows_are_steps: bool) -> Reading:
         steps = lines.pop(0)
     if steps is None and _are_steps_with_repeats(lines[0]) and not _are_steps_with_repeats(lines[1]):
         steps = lines.pop(0)
+    first_column = len(usual) - len(lines) + 1
+    if steps is None and _end_in_their_steps(lines):
+        steps = lines.pop()
     if len(lines) == 1:
         return Reading([Series(lines[0], steps)])
     if len(lines) == 2 and _is_a_running_mean(lines[1], lines[0]):
         return Reading([Series(lines[0], steps)], "its last series is left out, as a running mean of the one before")
     if len(lines) == 2 and _is_a_running_best(lines[1], lines[0]):
         return Reading([Series(lines[0], steps)], "its last series is left out, as the best so far of the one before")
-    quantities = Reading([Series(line, steps) for line in lines]).as_quantities(first=len(usual) - len(lines) + 1)
+    quantities = Reading([Series(line, steps) for line in lines]).as_quantities(first=first_column)
     if steps is not None and not are_alike(lines):
         return quantities
     if _have_bounds(lines):
@@ -138,6 +141,14 @@ def _of_matrix(matrix: Floats, *, rows_are_steps: bool) -> Reading:
         or (height > _PLAINLY_LONGER * width and are_alike(lines))
     )
     return Reading(series, "" if is_plain else f"its {shape} numbers are read as {len(lines)} seeds, one a column")
+
+
+def _end_in_their_steps(lines: list[Floats]) -> bool:
+    """No result rises by one whole amount for long, while the others go up and down."""
+    *others, last = lines
+    if len(last) < FEWEST_FOR_A_TREND or not counts_up(last) or any(map(counts_up, others)):
+        return False
+    return bool(np.ptp(np.diff(last)) == 0 and (last == np.floor(last)).all())
 
 
 def _are_steps_with_repeats(values: Floats) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from figures.errors import counted, notify
+from figures.errors import counted, notify, notify_of_several
 from figures.sources.logs.layout.vocabulary import USUAL, is_setting_column, step_names
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.sheet import Sheet
@@ -31,8 +31,7 @@ def notice_blanks(sheet: Sheet, column: str, as_nan: NDArray[np.bool_]) -> None:
         return f"{sheet.origin}, {sheet.unit} {sheet.frame.index[rows.argmax()]}"
 
     if (left_out := ~sheet.filled(column) & ~as_nan).any():
-        rows = counted(int(left_out.sum()), "row")
-        notify(f"{place(left_out)}: {column!r} is empty, so the row is left out ({rows} in all).")
+        notify_of_several(f"{place(left_out)}: {column!r} is empty, so the row is left out", int(left_out.sum()), "row")
     if as_nan.any():
         notify(
             f"{place(as_nan)}: {column!r} is empty from here to the run's last row, which is read as NaN, so the run "
@@ -45,7 +44,7 @@ def with_first_rows_settings(sheet: Sheet) -> Sheet:
     if len(sheet) < 2 or not step_names(list(map(fold, sheet.columns))):
         return sheet
     named = [name for name in sheet.columns if fold(name) in USUAL["seed"] or is_setting_column(name)]
-    once = [name for name in named if (filled := sheet.filled(name))[0] and not filled[1:].any()]
+    once = list(filter(sheet.is_given_once, named))
     if not once:
         return sheet
     return replace(sheet, frame=sheet.frame.assign(**{name: sheet.frame[name].ffill() for name in once}))

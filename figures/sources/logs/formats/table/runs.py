@@ -103,7 +103,10 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
     if "value" not in roles:
         asked_meaning = given.get("others") or (pinned.others if pinned else None)
         runs, meaning = _by_meaning(sheet, runs, roles, metrics, cast("ColumnMeaning | None", asked_meaning))
-        notice_unread(sheet, [name for name in others if name not in metrics], all_are_results=meaning != "metric")
+        unread = [name for name in others if name not in metrics]
+        if meaning == "seed":
+            unread = [name for name in unread if not describes_others(sheet, name, others)]
+        notice_unread(sheet, unread, all_are_results=meaning != "metric")
     if not runs:
         raise FiguresError(f"{sheet.origin}: every result is missing. Fill them in.")
     return runs, TableRoles(header, roles, tuple(settings), meaning)

@@ -1,0 +1,81 @@
+"""Printed logs, and tables with a column a seed, as small projects keep them."""
+
+import numpy as np
+import pytest
+
+import figures
+from tests.support.loaded import curves, means
+from tests.support.paths import grid, groups_in, said, write
+
+
+def tabulated(prefix, **rows):
+    names = [name.replace("_", " ") for name in rows]
+    widths = max(map(len, names)), max(len(str(value)) for value in rows.values())
+    rule = "-" * widths[0] + "  " + "-" * widths[1]
+    lines = [f"{name:{widths[0]}}  {value:>{widths[1]}}" for name, value in zip(names, rows.values(), strict=True)]
+    return "".join(f"{prefix}{line}\n" for line in [rule, *lines, rule])
+
+
+@pytest.mark.parametrize("prefix", ["", "2020-03-01 10:00:00.5 UTC | [sac-1] "])
+def test_tabulated_boxes_are_read_and_an_evaluations_own_box_takes_the_latest_step(prefix):
+    boxes = (
+        tabulated(prefix, Epochs=20 * at, Critic_Loss=-at / 4) + "saved\n" + tabulated(prefix, Eval_Return=100 * at)
+        for at in (1, 2, 3)
+    )
+    write("runs/sac/debug.log", "".join(boxes) + tabulated(prefix, Epochs=80, Critic_Loss=9)[:-30])
+    assert curves("runs", "step", "value", metric="Eval Return") == [[20, 100], [40, 200], [60, 300]]
+    assert curves("runs", "value", metric="Critic Loss") == [[-0.25], [-0.5], [-0.75]]
+
+
+def test_a_debug_log_is_part_of_its_folders_run():
+    for method in ("bc", "ql"):
+        write(f"runs/{method}/debug.log", "".join(tabulated("", Epoch=at, Return=at + len(method)) for at in range(4)))
+    assert groups_in("runs") == grid("bc|ql")
+
+
+@pytest.mark.parametrize(
+    "name", ["Goals last 100 episodes", "Average reward over the last 100 episodes", "mean score over 10 games"]
+)
+def test_a_window_in_a_printed_name_is_no_counter(name):
+    values = [0, 7, 14, 16, 15, 22, 14, 30, 31, 29, 40, 44]
+    write("runs/a.out", "Namespace(lr=0.1)\n" + "".join(f"{name}: {value}\n" for value in values))
+    assert curves("runs", "metric", "value") == [[name, value] for value in values]
+
+
+def test_a_counter_before_a_name_stays_a_counter():
+    write("runs/a.log", "".join(f"Finished episode {at} steps: {9 - at % 2} reward: {at / 2}\n" for at in range(5)))
+    assert curves("runs", "step", "value", metric="reward") == [[at, at / 2] for at in range(5)]
+
+
+def test_a_last_column_that_counts_evenly_holds_the_steps():
+    rng = np.random.default_rng(0)
+    returns, steps = rng.normal(1000, 100, 25), np.arange(20, 501, 20)
+    write("runs/ql/x", "")
+    np.save("runs/ql/eval.npy", np.c_[returns, rng.random(25), steps])
+    assert curves("runs/ql/eval.npy", "step", "value", metric="column 1") == np.c_[steps, returns].tolist()
+
+
+def test_columns_of_repeats_are_seeds_beside_their_mean_and_settings():
+    header = "timestep,curve_mean,curve_std,rep_1,rep_2,rep_3,n_repetitions,label\n"
+    write("runs/A2C.csv", header + "10,2,1,1,2,3,3,my A2C\n20,4,2,2,4,6,,\n30,7,1,6,7,8,,\n")
+    assert means("runs") == {"A2C": (7, 3)}
+
+
+def test_in_many_named_runs_the_steps_are_a_result():
+    rows = "".join(f"sarsa_try{at},sarsa,{at},{'' if at == 3 else 10 + at % 2}\n" for at in range(30))
+    write("runs/grid.csv", "Name,algorithm,seed,Total_steps\n" + rows)
+    assert means("runs") == {"sarsa": (pytest.approx((15 * 10 + 14 * 11) / 29), 29)}
+
+
+def test_runs_that_only_times_tell_apart_are_doubted_where_their_budgets_differ():
+    for day, last in ((1, 2), (2, 3), (3, 4), (4, 30)):
+        write(f"runs/Mar0{day}_11_01_12/eval.csv", f"step,algo,return\n1,sac,0\n{last},sac,{day}\n")
+    assert "as tries with other settings do" in said(figures.learning_curves("runs"))
+
+
+def test_the_rows_that_many_files_lose_are_summed_in_one_notice():
+    for seed in range(5):
+        blanks = "".join(f"{2 + at},\n" for at in range(seed + 1))
+        write(f"runs/ppo/seed{seed}.csv", f"step,reward\n1,0\n{blanks}9,{seed}\n")
+    (notice,) = [str(one) for one in figures.learning_curves("runs").notices if "is empty" in str(one)]
+    assert notice.endswith("and 2 more: 'reward' is empty, so the row is left out (15 rows in all).")
