@@ -6,6 +6,8 @@ import re
 
 MEAN_WORDS = frozenset({"mean", "avg", "average", "means", "avgs", "averages"})
 STATISTICS = MEAN_WORDS | {"std", "sd", "sem", "var", "median", "min", "max", "count", "size", "sum"}
+_MEAN = "|".join(sorted(MEAN_WORDS))
+_MEAN_AT_AN_END = re.compile(rf"^(?:{_MEAN})[\W_]+|[\W_]+(?:{_MEAN})\W*$", re.IGNORECASE)
 _SPELLINGS = {
     "std": "standard_deviation std_deviation std_dev st_dev stddev stddevs stdev stdevs std stds sd",
     "sem": "standard_error_of_the_mean standard_error std_error std_err stderror stderr stderrs sterr sem sems ste se",
@@ -18,6 +20,11 @@ Words = tuple[str, ...]
 def name_words(name: str) -> Words:
     """Digits count, so that `top1_std` is not the spread of `top5`."""
     return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
+def without_mean(name: str) -> str:
+    """`PPO`, of `PPO mean` and of `avg_PPO`."""
+    return _MEAN_AT_AN_END.sub("", name)
 
 
 def as_spread(words: Words) -> tuple[str, Words] | None:

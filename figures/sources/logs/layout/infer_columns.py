@@ -58,6 +58,9 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
         roles = {role: name for role, name in roles.items() if role not in ("metric", "value")}
     if "method" not in chosen:
         _notice_numbered_methods(sheet, roles)
+    if "method" in roles and "task" not in roles and (scenarios := _column_of_scenarios(sheet, roles, chosen)):
+        _notice_role("task", scenarios)
+        roles |= {"task": scenarios}
     if "step" in roles and not roles.keys() & {"seed", "run"} and (ids := _column_of_ids(sheet, roles)):
         roles |= {"run": ids}
     if "step" in chosen and "step" in roles:
@@ -86,6 +89,20 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     elif step != roles.get("step") and len(candidates) != 1:
         notify(f"Steps are read from the column {step!r}. Choose another with --column step=NAME.", doubtful=False)
     return roles | {"step": step}
+
+
+def _notice_role(role: str, column: str) -> None:
+    notify(f"The {role} is read from the column {column!r}. Choose another with --column {role}=NAME.", doubtful=False)
+
+
+def _column_of_scenarios(sheet: Sheet, roles: Mapping[str, str], chosen: Mapping[str, str]) -> str | None:
+    """Those in which several methods are compared. One method's scenarios are likelier what is compared."""
+    column = sheet.find("scenario", "scenario_name")
+    if column is None or column in (*roles.values(), sheet.find(chosen.get("setting", ""))):
+        return None
+    pairs = sheet.frame[[column, roles["method"]]].drop_duplicates()
+    are_crossed = all(pairs[name].duplicated().any() for name in pairs)
+    return column if are_crossed and sheet.filled(column).all() else None
 
 
 def _score_of_each_metric(sheet: Sheet, roles: Mapping[str, str]) -> str | None:
@@ -151,10 +168,7 @@ def _roles_without_a_named_step(sheet: Sheet, roles: dict[str, str], chosen: Map
     for column in _leading_labels(sheet):
         role = None if column in roles.values() else _role_of_labels(sheet, column, roles)
         if role:
-            notify(
-                f"The {role} is read from the column {column!r}. Choose another with --column {role}=NAME.",
-                doubtful=False,
-            )
+            _notice_role(role, column)
             roles = roles | {role: column}
     counter = leading_counter(sheet, roles) if rows_are_a_curve(sheet, roles) else counter_of_each_run(sheet, roles)
     return roles | {"step": counter} if counter else roles

@@ -37,9 +37,16 @@ def known_tasks(shapes: Sequence[Shape]) -> dict[Shape, Span]:
         spans = {shape: span for shape in shapes if (span := shape.find(is_a_task, _LONGEST_KNOWN_TASK))}
         names = {squeezed(shape.text(span)) for shape, span in spans.items()}
         stems = {name.rstrip("0123456789") for name in names} if is_a_task is _is_an_abbreviated_task else names
+        if are_versions_of_a_method(names):
+            return {}
         if covers(spans, shapes, 0.5) and len(stems) >= fewest:
             return _with_qualifiers(_with_whole_levels(spans))
     return _one_known_task(shapes)
+
+
+def are_versions_of_a_method(names: set[str]) -> bool:
+    """As `cartpole_v1` to `cartpole_v5` are. Nobody compares more than two versions of one task, and no other."""
+    return len(names) > 2 and len({re.sub(r"v\d+$", "", name) for name in names}) == 1
 
 
 def only_tasks(shapes: Sequence[Shape]) -> dict[Shape, Span]:
@@ -57,6 +64,8 @@ def only_tasks(shapes: Sequence[Shape]) -> dict[Shape, Span]:
     if len(spans) < len(shapes) or any(algorithms_in(word) or vocabulary.names_variant(word) for word in words):
         return {}
     known = [squeezed(shape.text(span)) for shape, span in found.items()]
+    if are_versions_of_a_method(set(known)):
+        return {}
     has_settings = any(is_a_setting(shape.text(span)) for shape, span in spans.items())
     return spans if len(set(known)) == len(known) >= max(2, len(shapes) / 2) and not has_settings else {}
 

@@ -10,6 +10,7 @@ from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.families import pattern_option
 from figures.sources.logs.layout.infer_known_tasks import (
     MOST_PATHS,
+    are_versions_of_a_method,
     covers,
     known_tasks,
     mark_labelled_tasks,
@@ -83,7 +84,8 @@ def _looks_like_tasks(slot: Slot) -> bool:
 
 def _could_be_tasks(slot: Slot) -> bool:
     values = slot.values
-    if len({squeezed(value) for value in values}) < 2:
+    names = set(map(squeezed, values))
+    if len(names) < 2 or are_versions_of_a_method(names):
         return False
     if slot.boundary < Boundary.LEVEL and all(len(value) == 1 for value in values) and not slot.contrast.is_decisive:
         return False  # `model_a` and `model_b` are two tries
@@ -98,7 +100,16 @@ def _could_be_tasks(slot: Slot) -> bool:
     if any(map(vocabulary.is_shaped_like_a_task, values)):
         return True
     settings = _share(lambda value: is_a_setting(value, whole_level=slot.boundary is Boundary.LEVEL), values)
-    return settings < 0.5 and _tells_runs_apart(slot)
+    return settings < 0.5 and _tells_runs_apart(slot) and not _names_kinds_of_table(slot)
+
+
+def _names_kinds_of_table(slot: Slot) -> bool:
+    """As `learning_curves` beside `seed_results` does: tables of the same methods that measure different things."""
+    runs = [[run for own in shape.runs_by_method.values() for run in own] for shape in slot.spans]
+    if _looks_like_tasks(slot) or not all(run.method and not run.alias for own in runs for run in own):
+        return False
+    logged = [{name for run in own for name in run.metrics} for own in runs]
+    return sum(map(len, logged)) == len(set().union(*logged))
 
 
 def _differ_only_in_numbers(slot: Slot) -> bool:

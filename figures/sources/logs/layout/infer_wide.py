@@ -18,6 +18,7 @@ from figures.sources.logs.layout.model import ColumnMeaning
 from figures.sources.logs.layout.vocabulary import IDENTITY, SPREADS, names_margin
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.sheet import Sheet
+from figures.sources.tabular.statistics import without_mean
 
 _OTHER_STATISTICS = ("count", "size", "min", "max", "median", "var")
 
@@ -38,15 +39,18 @@ def infer_meaning(columns: Sequence[str], roles: Mapping[str, str]) -> ColumnMea
         return "seed"
     if "task" not in roles and holds_for_most(vocabulary.names_task, columns):
         return "task"
-    algorithms = holds_for_most(vocabulary.algorithms_in, columns) or _are_half_algorithms(columns)
+    algorithms = holds_for_most(vocabulary.algorithms_in, columns) or _are_rivals_of_an_algorithm(columns)
     scores_by_task = "task" in roles and "step" not in roles
     return "method" if (algorithms or scores_by_task) and "method" not in roles else "metric"
 
 
-def _are_half_algorithms(columns: Sequence[str]) -> bool:
-    """As in `SAC,Mine`, where no column is named like a metric."""
-    has_a_metric = any(vocabulary.names_metric(word) for name in columns for word in vocabulary.words_of(name))
-    return not has_a_metric and 2 * sum(map(_is_a_methods_name, columns)) >= len(columns)
+def _are_rivals_of_an_algorithm(columns: Sequence[str]) -> bool:
+    """As in `SAC,Mine` and `SARSA,HRS,RRS`, where no column is named like a metric."""
+    names = list(map(without_mean, columns))
+    if any(vocabulary.names_metric(word) for name in names for word in vocabulary.words_of(name)):
+        return False
+    known = sum(map(_is_a_methods_name, names))
+    return 2 * known >= len(names) or (known > 0 and all(map(str.isupper, names)))
 
 
 def _is_a_methods_name(column: str) -> bool:
@@ -58,7 +62,8 @@ def describes_others(sheet: Sheet, column: str, columns: Sequence[str]) -> bool:
     """Whether a column is a setting, a spread or a margin. A method called `mean` is none: its numbers do not fit."""
     stem, _, ending = fold(column).rpartition("_")
     spread = ending in SPREADS and (not stem or not {stem, f"{stem}_mean"}.isdisjoint(map(fold, columns)))
-    beside_a_spread = ending in _OTHER_STATISTICS and f"{stem}_std" in map(fold, columns)
+    has_a_spread = not {f"{stem}_{kind}" for kind in (*SPREADS, "se")}.isdisjoint(map(fold, columns))
+    beside_a_spread = has_a_spread and ending in (*_OTHER_STATISTICS, "lower", "upper")
     if spread or beside_a_spread or vocabulary.is_setting_column(column):
         return True
     seeds = list(filter(SEED_COLUMN.fullmatch, columns))

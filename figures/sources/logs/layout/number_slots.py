@@ -70,6 +70,10 @@ class Number:
         return self.word is not None and self.word is self.neighbours[1]
 
     @property
+    def is_negative(self) -> bool:
+        return self.trail.address[: self.token.start].endswith(("_-", "=-"))
+
+    @property
     def is_glued(self) -> bool:
         return self.word is not None and self.word.end == self.token.start
 
@@ -151,6 +155,8 @@ class NumberSlot:
             return True
         if self.first.is_marked:
             return False
+        if 0 < sum(number.is_negative for number in self.numbers) < len(self.numbers):
+            return True
         return grows_by_factors(self.values) or self._are_decimals() or self._equals_a_setting()
 
     @property

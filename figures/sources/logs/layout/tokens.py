@@ -37,7 +37,8 @@ _TIMES = (
     r"1\d{9}(?:\d{3})?(?:\.\d+)?|(?<![^/])(?:\d\d-\d\d-\d\d(?![^/])|[0-2]\d[0-5]\d[0-5]\d(?=_))|"
     r"(?<!\.)(?:0\d-[0-3]\d|1[0-2]-0\d)(?:-\d\d)?(?![.]\d))(?!\d)|"
     # What `time.time()` gives is plain even where it is glued to another number, such as a task's version.
-    r"1[4-9]\d{8}\.\d{4,7}(?!\d)"
+    r"1[4-9]\d{8}\.\d{4,7}(?!\d)|"
+    r"\((?:20\d\d, )?[01]?\d, [0-3]?\d, [0-2]?\d, [0-5]?\d, [0-5]?\d\)"  # a slice of `time.localtime()`
 )
 TIME = f"(?:{_TIMES})"
 HASH = (
@@ -155,6 +156,9 @@ class _Level:
             if seed.end("number") < seed.end():  # the brackets of `seed(3)`
                 self.take(seed.span("opening"), Role.FIXED)
                 self.take((seed.end("number"), seed.end()), Role.FIXED)
+            again = _NAMED_SEED.search(self.rest)
+            if again and again["number"] == seed["number"]:  # a script added it to a name that had it
+                self.take(again.span(), Role.ANY)
         host = _TIME_AND_HOST.match(self.rest)
         if host and not algorithms_in(host[1]) and not re.search(r"\d\.\d", host[1]):
             self.take(host.span(1), Role.ANY)

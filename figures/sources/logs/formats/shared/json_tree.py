@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +14,7 @@ from figures.sources.logs.formats.shared.rows import MAX_DEPTH, flattened
 from figures.sources.logs.layout import infer_series
 from figures.sources.logs.layout.infer_metric import is_a_score
 from figures.sources.logs.layout.infer_series import Keys, are_tasks, forms_a_grid, is_a_metric
+from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.logs.layout.vocabulary import (
     IDENTITY,
     USUAL,
@@ -25,7 +27,7 @@ from figures.sources.logs.layout.vocabulary import (
 from figures.sources.tabular.cells import read_cell
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.numerals import as_number
-from figures.sources.tabular.statistics import MEAN_WORDS
+from figures.sources.tabular.statistics import MEAN_WORDS, STATISTICS, is_only_a_spread
 
 _NUMBERED_KEY = re.compile(r"(?:(?:step|epoch|episode|iter(?:ation)?)[-_ ]?)?(\d+(?:\.\d+)?)", re.IGNORECASE)
 _SETTINGS_KEY = re.compile(r".*(config|cfg|args|params|parameters?|settings|meta(data)?|layers|sizes)", re.IGNORECASE)
@@ -134,6 +136,9 @@ class Tree:
         if len(members) >= _FEWEST_POINTS and all(steps) and all(map(_is_a_point, members.values())) and not are_seeds:
             self._visit_points(keys, [float(step[1]) for step in steps if step], list(members.values()))
             return
+        if key := _items_beside_their_mean(members):
+            self._visit_items(keys, key, _numbers(members[key]) or [])
+            return
         if are_tasks([key for key, value in members.items() if isinstance(value, int | float)]):
             members = {key: [value] if isinstance(value, int | float) else value for key, value in members.items()}
         for key, value in members.items():
@@ -155,6 +160,24 @@ class Tree:
             elif isinstance(value, int | float):
                 self._lone_numbers.setdefault(key, {})[keys] = value
 
+    def _visit_items(self, keys: Keys, key: str, items: list[float]) -> None:
+        """They are one seed's episodes, or else the seeds' scores."""
+        import numpy as np
+
+        above = (self.scalars.get(keys[:depth], {}) for depth in range(len(keys)))
+        if seed_in(self.path.stem) is not None or any("seed" in own for own in above):
+            notify(f"The episodes under {key!r} are left out, since their run's `mean` sums them up.", doubtful=False)
+            self.leaves[keys] = np.array([np.mean(items)])
+        else:
+            self._notice_seeds_scores(key)
+            self._visit_seeds(keys, {str(seed): item for seed, item in enumerate(items)})
+
+    def _notice_seeds_scores(self, key: str) -> None:
+        notify(
+            f"{self.path}: the numbers under {key!r} are read as seeds' final scores. If they are one run's episodes, "
+            "save their mean instead."
+        )
+
     def _holds_seeds_scores(self, key: str, members: dict[str, Any]) -> bool:
         value = members[key]
         if not isinstance(value, list) or not 1 < len(value) <= infer_series.MOST_LISTED_SEEDS:
@@ -167,10 +190,7 @@ class Tree:
             return True
         if not infer_series.names_final_scores(key) or any(_is_longer(other, value) for other in members.values()):
             return False
-        notify(
-            f"{self.path}: the numbers under {key!r} are read as seeds' final scores. If they are one run's episodes, "
-            "save their mean instead."
-        )
+        self._notice_seeds_scores(key)
         return True
 
     def _visit_seeds(self, keys: Keys, by_seed: dict[str, Any]) -> None:
@@ -272,6 +292,19 @@ def _itemises_a_score(key: str, members: dict[str, Any]) -> bool:
     if not all(isinstance(item, dict) for item in items) or _is_a_point(items[0]) or _are_runs((key,), items):
         return False
     return any(is_a_score(name) and as_number(members.get(name)) is not None for name in items[0])
+
+
+def _items_beside_their_mean(members: dict[str, Any]) -> str | None:
+    """The key of the one list in an object such as `{"mean": 2, "std": 1, "raw": [1, 3]}`."""
+    others = [key for key in members if key not in STATISTICS and not is_only_a_spread(key)]
+    if len(others) != 1 or not isinstance(items := members[others[0]], list):
+        return None
+    if is_a_score(others[0]) or infer_series.names_each_seed(others[0]):
+        return None  # its own name says what it holds
+    mean, numbers = as_number(members.get("mean")), _numbers(items)
+    if mean is None or not numbers or len(numbers) > infer_series.MOST_LISTED_SEEDS:
+        return None
+    return others[0] if math.isclose(sum(numbers) / len(numbers), mean, rel_tol=1e-4, abs_tol=1e-9) else None
 
 
 def _is_a_point(value: Any) -> bool:

@@ -319,6 +319,8 @@ class _Table:
         else:
             run.seed = seed or label
         run.step_name = self.step_name
+        if task and fold(self.roles["task"]) not in USUAL["task"]:
+            run.config[self.roles["task"]] = task  # so that `--where` knows it by that name too
         for column, cells in self.texts.items():
             if (cells.codes[rows] == cells.codes[rows[0]]).all() and cells[rows[0]]:
                 run.config[column] = cells[rows[0]]

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from figures.runs import SPREAD_MARK, Run
-from figures.sources.tabular.statistics import MEAN_WORDS, as_spread, name_words, subject_of
+from figures.sources.tabular.statistics import as_spread, name_words, subject_of, without_mean
 
 MARKS = tuple(SPREAD_MARK + kind for kind in ("", "std", "sem", "ci", "n"))
-_MEAN = "|".join(sorted(MEAN_WORDS))
-_MEAN_AT_AN_END = re.compile(rf"^(?:{_MEAN})[\W_]+|[\W_]+(?:{_MEAN})\W*$", re.IGNORECASE)
 
 
 def stated_spreads(columns: Sequence[str]) -> dict[str, tuple[str, str]]:
@@ -32,7 +29,7 @@ def stated_spreads(columns: Sequence[str]) -> dict[str, tuple[str, str]]:
 
 def attach_spreads(runs: Sequence[Run], spreads: dict[str, tuple[str, str]], columns: Sequence[str]) -> list[str]:
     """Make each spread its mean's companion. Gives the `columns` as they are now called: `PPO mean` is `PPO`."""
-    names = {mean: _MEAN_AT_AN_END.sub("", mean) for mean, _ in spreads.values()}
+    names = {mean: without_mean(mean) for mean, _ in spreads.values()}
     names |= {column: f"{names[mean]}{SPREAD_MARK}{kind}" for column, (mean, kind) in spreads.items()}
     for run in runs:
         run.curves = {names.get(name, name): curve for name, curve in run.curves.items()}
