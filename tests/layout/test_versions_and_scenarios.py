@@ -86,3 +86,27 @@ def test_with_no_seed_the_numbers_beside_their_mean_are_doubted_as_seeds():
 def test_a_list_that_the_mean_does_not_sum_up_stays_a_curve():
     write("runs/ppo.json", {"returns": {"mean": 9, "raw": [1, 2, 9]}})
     assert [value for (value,) in curves("runs", "value")][:3] == [1, 2, 9]
+
+
+def test_a_budget_that_only_one_tasks_names_give_parts_no_method():
+    names = [f"{task}_{method}" for task in ("fourrooms", "connectfour") for method in ("equi", "regular")]
+    write_logs(*(f"{name}_run1" for name in [*names, "maze_equi_250000", "maze_regular_250000"]))
+    assert groups_in("runs") == grid("equi|regular", "fourrooms|connectfour|maze")
+
+
+def test_minigrid_ids_with_underscores_are_whole_tasks():
+    tasks = ["MiniGrid_FourRooms_v0", "MiniGrid_MultiRoom_N2_S4_v0", "MiniGrid_MultiRoom_N4_S5_v0"]
+    write_logs(*(f"{method}_{task}" for method in ("a2c", "ppo") for task in tasks))
+    assert groups_in("runs") == grid("a2c|ppo", "|".join(tasks))
+
+
+def test_seeds_that_are_launched_again_below_another_time_count_once():
+    write_logs(*(f"pg_Ant-v2_14-01-2019_{hour}-15-35/{seed}" for hour in (14, 19) for seed in (1, 11, 21)))
+    assert identities("runs") == [["pg", "Ant-v2", seed] for seed in ("1", "11", "21")]
+
+
+def test_a_summary_with_a_row_for_each_logs_seed_is_no_method():
+    write_logs("q_seed_42", "q_seed_101")
+    write("runs/summary_statistics.csv", "seed,score\n42,0.5\n101,0.7\n")
+    assert groups_in("runs") == grid("q", runs=2)
+    assert means("runs", metric="score") == {"summary_statistics": (pytest.approx(0.6), 2)}

@@ -160,6 +160,7 @@ class _Judge:
         if number.stands_alone:
             # CleanRL puts the seed just before the time. Below a time, as in Hydra, a number only counts jobs.
             timed = any(token.role is Role.TIME and token.start < number.token.start for token in number.trail.tokens)
+            timed = timed and not _skip_as_seeds_do(slot.peers.values)
             seeded = not timed and (before is None if after is None else after.role is Role.TIME)
             return Role.SEED if seeded else Role.RUN, "a number that stands alone"
         if self._qualifies_a_name(slot) or _rise_by_an_odd_amount(values):
@@ -351,6 +352,12 @@ def _rise_by_an_odd_amount(values: Collection[int]) -> bool:
     gap, *others = _gaps(values) or {0}
     is_odd = gap > _FEW_REPEATS and gap % 5 != 0 and set(str(gap)) != {"1"} and not are_seeds(values)
     return is_odd and not others and len(values) >= _FEWEST_LOOPED
+
+
+def _skip_as_seeds_do(values: Collection[int]) -> bool:
+    """As 1, 11 and 21 do. Jobs are counted one by one."""
+    gaps = _gaps(values)
+    return len(values) > 2 and len(gaps) == 1 and min(gaps) >= _FEW_REPEATS
 
 
 def _is_unbroken(values: Collection[int]) -> bool:

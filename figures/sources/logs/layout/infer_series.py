@@ -99,7 +99,7 @@ def names_each_seed(key: str) -> bool:
 
 
 def names_final_scores(key: str) -> bool:
-    return "final" in words_of(key) and is_a_score(key)
+    return "final" in words_of(key) and (is_a_score(key) or "losses" in words_of(key))
 
 
 def names_history(key: str) -> bool:

@@ -7,7 +7,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from pathlib import PurePosixPath
 from statistics import fmean
@@ -19,6 +19,7 @@ from figures.sources.logs.layout.infer_file_metrics import is_unnamed
 from figures.sources.logs.layout.infer_metric import is_a_score, likeliest_metric
 from figures.sources.logs.layout.model import Question, Skip
 from figures.sources.logs.layout.naming import ROOT, Placed, address_of
+from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.logs.layout.vocabulary import (
     SPREADS,
     algorithms_in,
@@ -45,6 +46,7 @@ def infer_summaries(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> tu
     methods = {squeezed(run.method) for run in logged if run.method}
     paths = " ".join({f" {' '.join(words_of(address_of(run)))} " for run in logged})
     logs_of = Counter(filter(None, (algorithms_in(address_of(run)) for run in logged)))
+    seeds_of_logs = {seed_in(run.place) for run in logged}
     side_by_side = {(algorithms_in(place), count) for place, count in Counter(run.place for run in logged).items()}
 
     @functools.cache
@@ -64,6 +66,7 @@ def infer_summaries(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> tu
             bool(algorithms) and (algorithms, len(rows)) in side_by_side
         )
         lists_their_trials = _have_settings_of(rows, settings_of_logs) or (as_many_logs and _number_the_logs(rows))
+        lists_their_trials |= names_summary(place) and _have_the_seeds(rows, seeds_of_logs)
         if not lists_their_trials and not all(format.is_general for format in formats_of(rows[0])):
             continue  # a logger's own record is a run, however little it holds
         if len(rows) == 1 and _final_scores(rows[0]) in scores_of_logs:
@@ -86,6 +89,12 @@ def _have_settings_of(rows: Sequence[Run], logged: Callable[[tuple[str, ...]], s
         return False
     tried = {_values_of(row, keys) for row in rows}
     return len(tried) == len(rows) and tried <= logged(keys)
+
+
+def _have_the_seeds(rows: Sequence[Run], spelled: Set[int | None]) -> bool:
+    """Whether nothing names the rows but the seeds that the logs' paths spell out."""
+    are_nameless = not any(row.method or row.fields for row in rows)
+    return are_nameless and len(rows) > 1 and {row.seed for row in rows} == set(map(str, spelled))
 
 
 def _values_of(run: Run, keys: Sequence[str]) -> tuple[str, ...]:

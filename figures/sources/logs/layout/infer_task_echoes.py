@@ -108,6 +108,12 @@ def drop_numbers_that_follow_the_task(trails: Sequence[Trail]) -> None:
     rivals, task_count = grouped(trails, words.__getitem__), len(set(tasks.values()))
     if len(rivals) < 2 or task_count < 2 or not len(names) == len(cells) == len(rivals) * task_count:
         return
+    by_task = grouped(trails, tasks.__getitem__).values()
+    one_for_each_task = all(len({tuple(token.text for token in numbers[one]) for one in own}) == 1 for own in by_task)
+    if one_for_each_task and not all(numbers.values()):  # only some tasks' names give it
+        for trail, given in numbers.items():
+            trail.assign(given, Role.ANY, "one number only follows the task" if given else "")
+        return
     for own in rivals.values():
         if len({len(numbers[trail]) for trail in own}) > 1:
             continue

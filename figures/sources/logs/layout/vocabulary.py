@@ -403,7 +403,7 @@ def is_algorithm(word: str) -> bool:
 # Tasks
 
 # Any word can stand in these, even one that is spelled like a seed, as `S5` is.
-SUITE_ID = r"(?:MiniGrid|BabyAI|MiniWorld)-(?:[A-Z0-9][A-Za-z0-9]*-){1,8}v\d+"
+SUITE_ID = "|".join(rf"(?:MiniGrid|BabyAI|MiniWorld){dash}(?:[A-Z0-9][A-Za-z0-9]*{dash}){{1,8}}v\d+" for dash in "-_")
 GYM_ID = (
     rf"{SUITE_ID}|"
     r"(?:(?:ALE|MiniGrid|BabyAI|MiniWorld)[-_](?:[A-Za-z0-9]+-)*?)?[A-Z][A-Za-z0-9]*(?:-\d[a-z0-9]+)*-v\d+|"
