@@ -110,3 +110,9 @@ def test_a_summary_with_a_row_for_each_logs_seed_is_no_method():
     write("runs/summary_statistics.csv", "seed,score\n42,0.5\n101,0.7\n")
     assert groups_in("runs") == grid("q", runs=2)
     assert means("runs", metric="score") == {"summary_statistics": (pytest.approx(0.6), 2)}
+
+
+@pytest.mark.parametrize("name", ["run#{}", "seed#{}"])
+def test_a_number_sign_before_a_seed_changes_nothing(name):
+    write_logs(*(f"{method}/{name.format(seed)}" for method in ("slow", "fast") for seed in (1, 2, 3)))
+    assert groups_in("runs") == grid("slow|fast", runs=3)

@@ -79,3 +79,42 @@ def test_the_rows_that_many_files_lose_are_summed_in_one_notice():
         write(f"runs/ppo/seed{seed}.csv", f"step,reward\n1,0\n{blanks}9,{seed}\n")
     (notice,) = [str(one) for one in figures.learning_curves("runs").notices if "is empty" in str(one)]
     assert notice.endswith("and 2 more: 'reward' is empty, so the row is left out (15 rows in all).")
+
+
+def test_a_short_list_of_pairs_whose_last_step_repeats_is_one_curve():
+    history = [[1000, 5.5], [2000, 3.5], [3000, 8.5], [4000, 9.5], [4000, 7.5]]
+    write("runs/td3_seed0.json", {"returns": history})
+    assert groups_in("runs") == grid("td3")
+    assert curves("runs", "step", "value")[:3] == history[:3]
+
+
+def test_a_list_of_numbers_under_runs_holds_final_scores():
+    write("runs.json", {"DQN": {"runs": [1, 5, 3]}, "PPO": {"runs": [8, 2, 5]}})
+    assert sorted(means("runs.json").values()) == [(3, 3), (5, 3)]
+
+
+def test_a_setting_with_one_rare_value_still_parts_averaged_rows():
+    rows = [(agent, size) for agent in ("sac", "random") for size in (3, 10, 20)] + [("sac", 5)]
+    write("runs.csv", "agent,slate size,clicks,clicks_std\n" + "".join(f"{a},{n},{2 * n},0.5\n" for a, n in rows))
+    assert means("runs.csv", metric="clicks")["sac slate size=5"][0] == 10
+
+
+def write_wide(name, first, second):
+    write(f"runs/{name}.csv", f"env,PPO (μ),PPO (SEM),SAC (μ),SAC (SEM)\nAnt-v4,{first},0.5,{second},0.25\n")
+
+
+def test_a_wide_tables_name_gives_its_metric_beside_its_twin():
+    write_wide("main", 100, 200)
+    write_wide("main_runtimes", 7, 9)
+    for metric, expected in (("score", [100, 200]), ("runtimes", [7, 9])):
+        estimates = figures.final_scores("runs", metric=metric).estimates
+        assert estimates["y"].tolist() == expected
+        assert (estimates["high"] - estimates["y"]).tolist() == [0.5, 0.25]
+
+
+def test_two_final_scores_of_one_run_are_both_kept():
+    write("runs/ppo/seed0/results.csv", "seed,reward\n0,5\n")
+    write("runs/ppo/seed0/summary.csv", "seed,reward,steps_taken\n0,9,3\n")
+    output = figures.final_scores("runs", metric="reward")
+    assert "two of its files disagree about reward; the second is kept as table/reward" in said(output)
+    assert [means("runs", metric=name)["ppo"][0] for name in ("reward", "table/reward")] == [5, 9]

@@ -51,7 +51,7 @@ def audit(runs: Sequence[Run], metrics: Collection[str] | None = None) -> list[t
     originals: dict[object, Run] = {}
     for run in runs:
         curves = {metric: curve for metric, curve in run.curves.items() if metrics is None or metric in metrics}
-        found += [(run, finding) for finding in _own_findings(run, curves, everything=metrics is None)]
+        found += [(run, finding) for finding in _own_findings(run, curves, metrics)]
         compared = curves if metrics and _is_telling(curves) else _all_that_tell(run)
         fingerprint = _fingerprint(compared) if len(runs) > 1 else ()
         if fingerprint and originals.setdefault(fingerprint, run) is not run:
@@ -91,9 +91,11 @@ def _with_names(text: str, names: Sequence[str]) -> str:
     return text if is_named else f"{listing(names, 8)}: {text}"
 
 
-def _own_findings(run: Run, curves: Curves, *, everything: bool) -> Iterator[Finding]:
+def _own_findings(run: Run, curves: Curves, metrics: Collection[str] | None) -> Iterator[Finding]:
+    everything = metrics is None
+    shown = curves.keys() | (run.summary.keys() & set(metrics or ()))
     for finding in run.findings:
-        is_about_others = bool(finding.metrics) and curves.keys().isdisjoint(finding.metrics)
+        is_about_others = bool(finding.metrics) and shown.isdisjoint(finding.metrics)
         if everything or (finding.kind != "unread" and not is_about_others):
             yield finding
     explained = any(finding.kind in ("unreadable", "deleted", "empty") for finding in run.findings)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from figures.errors import listing
 from figures.io.files import natural_key
-from figures.runs import REACHED, Curve, Finding, Run
+from figures.runs import REACHED, SPREAD_MARK, Curve, Finding, Run
 from figures.sources.logs.formats import formats_of
-from figures.sources.logs.layout.infer_metric import have_equal_values, likeliest_metric
+from figures.sources.logs.layout.infer_metric import have_equal_values, is_a_score, likeliest_metric
 from figures.sources.logs.layout.model import INDEX
 from figures.sources.logs.layout.vocabulary import unit_counted
 
@@ -121,18 +121,25 @@ def absorb(run: Run, other: Run, part: str = "") -> None:
         comparable = (name for name in names if name in run.curves and not _would_only_pad(run, name, other, curve))
         if any(_merge_into(run, name, curve, tolerance) for name in comparable):
             continue
-        name = metric
-        if metric in run.curves:
-            name = f"{part or other.source or 'other'}/{metric}"
-            if not part:
-                text = f"two of its files disagree about {metric}; the second is kept as {name}"
-                run.findings.append(Finding("conflict", text, (metric, name)))
-        run.curves[name] = curve
+        run.curves[_second_name(run, other, metric, part) if metric in run.curves else metric] = curve
+    for metric in sorted(filter(is_a_score, (run.summary.keys() & other.summary.keys()) - run.curves.keys())):
+        ours, theirs = run.summary[metric], other.summary[metric]
+        if SPREAD_MARK not in metric and abs(ours - theirs) > _THREE_DIGITS * max(abs(ours), 1):  # one may be rounded
+            run.summary[_second_name(run, other, metric, part)] = theirs
     if part and other.unread:
         # Unread curves cannot be compared, so they are taken to differ.
         own = set(run.metrics)
         other = replace(other, unread=tuple(f"{part}/{name}" if name in own else name for name in other.unread))
     _inherit(run, other)
+
+
+def _second_name(run: Run, other: Run, metric: str, part: str) -> str:
+    """For the other record's metric, where the two disagree."""
+    name = f"{part or other.source or 'other'}/{metric}"
+    if not part:
+        text = f"two of its files disagree about {metric}; the second is kept as {name}"
+        run.findings.append(Finding("conflict", text, (metric, name)))
+    return name
 
 
 def _would_only_pad(run: Run, metric: str, other: Run, curve: Curve) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-MEAN_WORDS = frozenset({"mean", "avg", "average", "means", "avgs", "averages"})
+MEAN_WORDS = frozenset({"mean", "avg", "average", "means", "avgs", "averages", "μ"})
 STATISTICS = MEAN_WORDS | {"std", "sd", "sem", "var", "median", "min", "max", "count", "size", "sum"}
 _MEAN = "|".join(sorted(MEAN_WORDS))
 _MEAN_AT_AN_END = re.compile(rf"^(?:{_MEAN})[\W_]+|[\W_]+(?:{_MEAN})\W*$", re.IGNORECASE)

@@ -145,7 +145,7 @@ def _without_skipped(placed: Sequence[Placed], skips: Sequence[Skip]) -> list[Pl
 
 
 def _with_config_keys(layout: Layout, runs: Sequence[Run]) -> Layout:
-    tasks = infer_keys.task_keys(runs)
+    tasks = infer_keys.task_keys(runs) if not all(run.task for run in runs) else ()
     taskless = [run for run in runs if not config_name(run.config, tasks)]
     nested = infer_keys.nested_task_keys(taskless)
     if nested and all(_agrees_with_its_path(run, nested) for run in taskless):

@@ -258,7 +258,7 @@ def _settings_of_averages(
         if column in columns and column not in settings and _could_be_a_setting(column):
             codes = pd.factorize(sheet.frame[column], use_na_sentinel=False)[0]
             finer = rows.assign(**{f"setting {column}": codes})
-            if np.bincount(codes).min() > 1 and finer.duplicated().sum() < rows.duplicated().sum():
+            if np.median(np.bincount(codes)) > 1 and finer.duplicated().sum() < rows.duplicated().sum():
                 rows = finer
                 found.append(column)
     return [] if rows.duplicated().any() else found

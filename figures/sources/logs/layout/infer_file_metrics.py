@@ -12,7 +12,7 @@ from figures.sources.logs.formats import formats_of
 from figures.sources.logs.layout.infer_metric import is_a_return, rising_share
 from figures.sources.logs.layout.infer_metric_folders import metric_folders
 from figures.sources.logs.layout.infer_step_files import HORIZONTAL, RISING
-from figures.sources.logs.layout.model import INDEX, UNNAMED_METRIC, VAGUE_METRICS
+from figures.sources.logs.layout.model import INDEX, TABLED_SCORE, UNNAMED_METRIC, VAGUE_METRICS
 from figures.sources.logs.layout.slots import Word, in_the_file_name, last_words_in, words_in
 from figures.sources.logs.layout.tokens import Role, without_extension
 from figures.sources.logs.layout.trails import Trail
@@ -59,6 +59,9 @@ def mark_file_metrics(trails: Sequence[Trail], asked: Sequence[str]) -> None:
     for name in VAGUE_METRICS:
         if name.lower() not in map(str.lower, asked):
             metrics |= _metrics_of_downloads(trails, name)
+    of_tables = _metrics_of_score_tables(trails)
+    if TABLED_SCORE not in map(str.lower, asked) or not all(of_tables.values()):  # one of them keeps that name
+        metrics |= of_tables
     for trail, metric in metrics.items():
         trail.assign([token for word in metric for token in word.tokens], Role.METRIC, _REASON if metric else "")
         if metric and not in_the_file_name(trail, metric):
@@ -89,6 +92,20 @@ def _metrics_of_downloads(trails: Sequence[Trail], name: str) -> WordsByTrail:
     names = {frozenset(filterfalse(str.isdigit, _rest(words_in(trail), own))) for trail, own in metrics.items()}
     several_runs = len(names) > 1 or len({trail.task for trail in metrics}) > 1 or metric_folders(downloads)
     return metrics if len(tags) > 1 and several_runs else {}
+
+
+def _metrics_of_score_tables(trails: Sequence[Trail]) -> WordsByTrail:
+    """`main_runtimes.csv` beside `main.csv`, or `rewards.csv` beside `successes.csv`, has the same methods' other metric."""
+
+    def has_only_scores(run: Run) -> bool:
+        return bool(run.method) and not run.curves and run.metrics == [TABLED_SCORE]
+
+    tables = [trail for trail in trails if len(trail.runs) > 1 and all(map(has_only_scores, trail.runs))]
+    metrics = {trail: _metric_words(last_words_in(trail)) for trail in tables}
+    twins = grouped(tables, lambda trail: _rest(words_in(trail), metrics[trail]))
+    differing = (own for own in twins.values() if len({_texts(metrics[trail]) for trail in own}) > 1)
+    labels = {_texts(metrics[trail]) for own in differing for trail in own}
+    return {trail: own for trail, own in metrics.items() if _texts(own) in labels}
 
 
 def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:

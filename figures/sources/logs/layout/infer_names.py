@@ -145,8 +145,9 @@ def infer_names(trails: Sequence[Trail], root: str) -> None:
     drop_levels_named_after_the_task(trails)
     drop_repeats_of_the_task(trails)
     _drop_shared_log_words(voters)
-    # A table at the top that states its methods has no levels to share.
-    named = [trail for trail in voters if trail.levels() or not trail.stated_methods] or voters
+    # A table at the top that states its methods has no levels to share, unless it is among tables like it.
+    named = [trail for trail in voters if trail.levels() or not trail.stated_methods]
+    named = list(voters) if all(trail.stated_methods for trail in named) else named
     shared = set.intersection(*(set(trail.level_names().values()) for trail in named))
     if any(map(is_algorithm, shared)):
         drop_levels_that_follow_the_task(trails)  # in `mujoco/ant/sac` and `dmc/cheetah/sac`, the name is `sac`

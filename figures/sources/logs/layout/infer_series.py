@@ -102,6 +102,10 @@ def names_final_scores(key: str) -> bool:
     return "final" in words_of(key) and (is_a_score(key) or "losses" in words_of(key))
 
 
+def names_repeats(key: str) -> bool:
+    return key.lower() in ("runs", "trials", "repeats", "experiments")
+
+
 def names_history(key: str) -> bool:
     """As `iql_history` and `training_log` do."""
     return vocabulary.is_storage_word("".join(words_of(key)[-1:]))

@@ -18,6 +18,7 @@ RUN_FOLDER = "run_folder"  # its last level
 UNNAMED_METRIC = "value"  # of a file that holds bare numbers
 DOWNLOADED_METRIC = "Value"  # of any tag that is downloaded from TensorBoard
 VAGUE_METRICS = (DOWNLOADED_METRIC, "y")  # a path may say what these are
+TABLED_SCORE = "score"  # of a table whose columns are methods or tasks
 INDEX = "index"  # the name of an axis that only numbers the points
 RowRoles = tuple[str, ...]  # those that the user gives to a row's number
 _ROW_ROLES = ("step", "seed", "episode")

@@ -6,16 +6,18 @@ import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from figures.errors import FiguresError, listing
 from figures.fields import NONE, Value, find_key, notice_spellings, settings_label, task_spelling_key, typed_value
-from figures.runs import BASE_METHOD, NO_TASK, ROLES, Run, grouped
+from figures.runs import BASE_METHOD, NO_TASK, ROLES, SPREAD_MARK, Run, grouped
 from figures.sources.logs.layout.episodes import average_into_the_first, is_a_matrix_line, share_their_steps
 from figures.sources.logs.layout.fitting import Fields, match_anywhere
 from figures.sources.logs.layout.gather import evaluation_part
 from figures.sources.logs.layout.model import (
     PATH_NAME,
     RUN_FOLDER,
+    TABLED_SCORE,
     UNNAMED_METRIC,
     VAGUE_METRICS,
     Family,
@@ -26,6 +28,7 @@ from figures.sources.logs.layout.patterns import LOOSE_FIELDS, Matcher, path_nam
 from figures.sources.logs.layout.settings import spellings
 from figures.sources.logs.layout.tokens import without_extension
 
+T = TypeVar("T")
 ROOT = "."
 _NUMBER = r"\d+(?:\.\d+)?(?:e-?\d+)?"
 SETTING_VALUE = rf"(?:=(-?{_NUMBER}(?![A-Za-z])|[^-_,/ ]+)|[-_]?({_NUMBER})(?![A-Za-z\d]))"
@@ -156,12 +159,18 @@ def _with_one_run_a_seed(placed: Sequence[Placed], lines: Sequence[Placed]) -> l
 def _take_fields(run: Run, values: Mapping[str, str]) -> None:
     for name, text in values.items():
         if name == "metric":
-            if len(run.curves) == 1:
-                run.curves = {text: next(iter(run.curves.values()))}
-            elif not run.curves and len(run.summary) == 1:
-                run.summary = {text: next(iter(run.summary.values()))}
+            if run.curves:
+                run.curves = _under_the_name(run.curves, text)
+            else:
+                run.summary = _under_the_name(run.summary, text)
         elif name not in (*ROLES, *LOOSE_FIELDS, "run") and not _NAME_FIELD.fullmatch(name):
             run.fields[name] = typed_value(text)
+
+
+def _under_the_name(results: dict[str, T], metric: str) -> dict[str, T]:
+    """A file's one metric, with its stated spread. Several keep their own names."""
+    old, *others = {name.partition(SPREAD_MARK)[0] for name in results} or {""}
+    return results if others else {metric + name.removeprefix(old): value for name, value in results.items()}
 
 
 def with_path_names(placed: Sequence[Placed], layout: Layout) -> list[Placed]:
@@ -214,7 +223,7 @@ def _take_path(one: Placed, family: Family, values: Mapping[str, str]) -> None:
         run.seed = one.path_seed or values.get("run", "")
         one.is_only_counted = not one.path_seed
     _take_fields(run, values)
-    if family.metric and len(run.metrics) == 1 and run.metrics[0] in (UNNAMED_METRIC, *VAGUE_METRICS):
+    if family.metric and len(run.metrics) == 1 and run.metrics[0] in (UNNAMED_METRIC, TABLED_SCORE, *VAGUE_METRICS):
         _take_fields(run, {"metric": family.metric})
 
 

@@ -63,7 +63,7 @@ class Number:
 
     @property
     def label(self) -> str:
-        return self.word.text.lower() if self.word else ""
+        return self.word.text.lower().removesuffix("#") if self.word else ""
 
     @property
     def leads(self) -> bool:

@@ -50,7 +50,7 @@ HASH = (
 STAMP = re.compile(f"{HASH}|{TIME}")
 # It may be glued to a name, as in `erlseed2`, but `nseed5` and `multiseed5` count seeds.
 _NAMED_SEED = re.compile(
-    r"(?<!\bre)(?<!_re)(?<!\bn)(?<!_n)(?<!num)(?<!multi)(seed)(?:[-_=: ]|(?P<opening>[(\[]))?(?P<number>\d+)(?(opening)[)\]])",
+    r"(?<!\bre)(?<!_re)(?<!\bn)(?<!_n)(?<!num)(?<!multi)(seed)(?:[-_=:# ]|(?P<opening>[(\[]))?(?P<number>\d+)(?(opening)[)\]])",
     re.IGNORECASE,
 )
 _SHORT_SEED = re.compile(r"(?<![^-_. ])(s)(?P<number>\d+)(?![a-z0-9]|\.\d)", re.IGNORECASE)
@@ -151,7 +151,7 @@ class _Level:
         if seed := _NAMED_SEED.search(self.rest) or _SHORT_SEED.search(outside_ids):
             self.take(seed.span(1), Role.FIXED)
             self.take(seed.span("number"), Role.SEED)
-            if self.name[seed.end(1)] == ":":  # unlike the other separators, it would be a word
+            if self.name[seed.end(1)] in ":#":  # unlike the other separators, it would be a word
                 self.take((seed.end(1), seed.start("number")), Role.FIXED)
             if seed.end("number") < seed.end():  # the brackets of `seed(3)`
                 self.take(seed.span("opening"), Role.FIXED)

@@ -496,7 +496,7 @@ USUAL_RETURNS = (
 _QUANTITY_WORDS = _set(
     "loss losses length lengths len steps timesteps epsilon epsilons entropy value values error errors time times cost "
     "costs regret regrets wins successes rate rates mean means std stds var variance avg average max min kl q qs "
-    "evaluations evals perf perfs duration durations"
+    "evaluations evals perf perfs duration durations runtime runtimes"
 )
 _QUALIFIERS = _set(
     "episode episodes episodic ep eval evaluation test train training total cumulative cum sum moving running smoothed "

@@ -188,7 +188,8 @@ class Tree:
             return True
         if "final" in words_of(key) and any(_has_a_row_for_each(other, value) for other in members.values()):
             return True
-        if not infer_series.names_final_scores(key) or any(_is_longer(other, value) for other in members.values()):
+        names_them = infer_series.names_final_scores(key) or infer_series.names_repeats(key)
+        if not names_them or any(_is_longer(other, value) for other in members.values()):
             return False
         self._notice_seeds_scores(key)
         return True

@@ -153,9 +153,12 @@ def _end_in_their_steps(lines: list[Floats]) -> bool:
 
 def _are_steps_with_repeats(values: Floats) -> bool:
     """Whole numbers at one interval, but for a line that was written twice, a resumed run or a second writer."""
-    if len(values) < _FEWEST_SMOOTHED or not np.isfinite(values).all() or (values != np.floor(values)).any():
+    if len(values) <= _FEWEST_STEPS or not np.isfinite(values).all() or (values != np.floor(values)).any():
         return False
     gaps = np.diff(values)
+    if len(values) < _FEWEST_SMOOTHED:
+        # A last evaluation may fall on the step of a periodic one.
+        return bool(gaps[-1] == 0 and counts_up(values[:-1]) and np.ptp(gaps[:-1]) == 0)
     usual = np.median(gaps)
     if values[0] >= 0 and usual > 0 and (gaps == usual).mean() > _MOSTLY_RISING:
         return True

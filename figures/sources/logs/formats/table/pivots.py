@@ -9,6 +9,7 @@ from typing import NamedTuple
 from figures.runs import Run
 from figures.sources.logs.formats.table.spreads import MARKS
 from figures.sources.logs.layout.column_names import NUMBERED_COLUMN, SEED_COLUMN, are_numbered_repeats
+from figures.sources.logs.layout.model import TABLED_SCORE, UNNAMED_METRIC
 from figures.sources.logs.layout.vocabulary import algorithms_in, names_outcome
 
 
@@ -50,7 +51,7 @@ def _split(run: Run, headings: Mapping[str, _Heading]) -> list[Run]:
         part = parts.setdefault(heading._replace(metric=""), blank)
         for mark in ("", *MARKS):
             if column + mark in run.curves:
-                part.curves[(heading.metric or "value") + mark] = run.curves[column + mark]
+                part.curves[(heading.metric or UNNAMED_METRIC) + mark] = run.curves[column + mark]
             elif column + mark in run.summary:
-                part.summary[(heading.metric or "score") + mark] = run.summary[column + mark]
+                part.summary[(heading.metric or TABLED_SCORE) + mark] = run.summary[column + mark]
     return list(parts.values())
