@@ -83,3 +83,21 @@ def test_episodes_that_are_taken_for_runs_have_no_budget():
     write("runs/ppo.csv", "Episode,Steps,Return\n1,6,3\n2,40,27\n3,40,30\n")
     assert means("runs", column="seed=Episode") == {"dqn": (24, 3), "ppo": (20, 3)}
     assert means("runs", column="seed=Episode", metric="Steps")["ppo"] == (pytest.approx(86 / 3), 3)
+
+
+def test_a_pattern_is_not_looked_for_in_the_folders_above_the_path():
+    for name in ("ac-1/wood", "ac-2/wood", "dfp/wood"):
+        write(f"home/first-last/runs/AC/{name}/progress.csv", f"step,reward\n1,0\n2,{len(name)}\n")
+    found = identities("home/first-last/runs", pattern="{method}/{method2}-{seed}/{task}")
+    assert "last" not in {seed for _, _, seed in found}
+
+
+def test_an_exclude_that_fits_nothing_says_so():
+    write_logs("ppo", "sac")
+    assert "--exclude fits no run's name, so it has no effect" in said(figures.learning_curves("runs", exclude="td3"))
+
+
+def test_a_name_that_is_glued_to_its_metric_is_still_a_name():
+    for at, name in enumerate(["rewards", "rewardsDQN", "rewardsPPO"]):
+        write(f"runs/{name}.txt", column([at, 5, 2, 7]))
+    assert set(figures.learning_curves("runs", metric="rewards").estimates["series"]) == {"runs", "DQN", "PPO"}

@@ -118,3 +118,9 @@ def test_two_final_scores_of_one_run_are_both_kept():
     output = figures.final_scores("runs", metric="reward")
     assert "two of its files disagree about reward; the second is kept as table/reward" in said(output)
     assert [means("runs", metric=name)["ppo"][0] for name in ("reward", "table/reward")] == [5, 9]
+
+
+def test_printed_names_may_be_padded_to_one_width():
+    write("runs/a.log", "".join(f"iteration: {at}\nreward     = {at / 2}\nsuccess    : {at / 8}\n" for at in range(5)))
+    assert curves("runs", "value", metric="reward") == [[at / 2] for at in range(5)]
+    assert curves("runs", "value", metric="success") == [[at / 8] for at in range(5)]

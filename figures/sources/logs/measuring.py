@@ -126,7 +126,8 @@ def _about_lost_methods(gone: Sequence[Run], having: Sequence[Run], metrics: Map
     could_be_one = is_a_return(other) and all(map(is_a_return, metrics)) and len(metrics) == 1
     if could_be_one and all(other not in run.metrics for run in having):
         where = "" if other in gone[0].curve_metrics else ", where scores are drawn and not curves"
-        text += f" If {other} is the same quantity, --metric '{listing(metrics)}|{other}' takes both{where}."
+        joined = "|".join([*next(iter(metrics.values())), other])
+        text += f" If {other} is the same quantity, --metric '{joined}' takes both{where}."
     elif len(metrics) == 1:
         text += f" They log {listing(all_metrics(gone), 4)}; --metric 'A|B' joins two names of one quantity."
     return text

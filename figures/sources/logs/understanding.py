@@ -173,14 +173,16 @@ def _understood(
 
 def _without_excluded_parts(pieces: Pieces, layout: Layout, request: Request, exclude: re.Pattern[str]) -> Pieces:
     """Less the logs that the user has left out, where no whole run has such a name."""
-    places = {piece.place: None for piece in pieces.runs if exclude.search(piece.place)}
-    if not places:
-        return pieces
     with collecting():
-        runs = understand_pieces(pieces, layout, request).runs
-    if any(exclude.search(name) for run in runs for name in (run.name, run.title) if name):
+        logs = understand_pieces(pieces, layout, request)
+    dropped = {run.name for run in logs.runs if any(exclude.search(name) for name in (run.name, run.title) if name)}
+    if along := [join.path for join in logs.layout.joins if join.run in dropped and not exclude.search(join.path)]:
+        notify(f"--exclude also leaves out {listing(along, 3)}, as records of the runs that it fits.", doubtful=False)
+    if dropped:
         return pieces
-    notify(f"--exclude fits no run's name, so it leaves out the logs {listing(places, 3)}.", doubtful=False)
+    places = {piece.place: None for piece in pieces.runs if exclude.search(piece.place)}
+    effect = f"it leaves out the logs {listing(places, 3)}" if places else "it has no effect"
+    notify(f"--exclude fits no run's name, so {effect}.", doubtful=False)
     return pieces.without_places(places)
 
 

@@ -43,7 +43,7 @@ _OVER_A_WINDOW = rf"(?: {_WORD}){{0,4}}? (?i:last|past|previous|latest|recent|ov
 # A counter such as `Episode 10` needs no colon.
 _PAIR = re.compile(
     rf"(?<![\w/.])(?:(?P<counter>{_COUNTER}) +#?|"
-    rf"(?P<key>{_WORD}(?:(?: {_WORD}){{0,3}}?|{_OVER_A_WINDOW}))['\"]? ?[:=] *)"
+    rf"(?P<key>{_WORD}(?:(?: {_WORD}){{0,3}}?|{_OVER_A_WINDOW}))['\"]? {{0,40}}[:=] *)"
     rf"(?:tensor\(|\[)?(?P<value>{_NUMBER})(?!\w|[-.:]\d)"
 )
 # ML-Agents prints each pair as a sentence: `Step: 10. Time Elapsed: 4.1 s. Mean Reward: 2.`

@@ -45,7 +45,7 @@ def _stretches(pattern: str, names: Sequence[str], base: str) -> list[str | None
     for depth, whole in whole_fits + partial_fits:
         if any(_fit(regex, path[depth:], whole=whole) for path in paths):
             # Literal text anchors a pattern, so it may also be looked for at other depths.
-            depths = [depth, *range(deepest)] if has_own_text(pattern) else [depth]
+            depths = [depth, *range(min(depth, len(above)), deepest)] if has_own_text(pattern) else [depth]
             return [next(filter(None, (_fit(regex, path[at:]) for at in depths)), None) for path in paths]
     return [None] * len(names)
 

@@ -171,7 +171,7 @@ def _at_level(shape: Shape, levels: set[tuple[int, int] | None]) -> Span | None:
     depth = shape.trails[0].address.count("/")
     fitting = [place[1] for place in levels if place and place[0] == depth]
     spans = [span for span in shape.phrases if [shape.words[span[0]].level] == fitting]
-    if len(spans) != 1 or algorithms_in(shape.text(spans[0])):
+    if len(spans) != 1 or algorithms_in(text := shape.text(spans[0])) or vocabulary.numbers_a_configuration(text):
         return None
     return shape.trimmed(spans[0])
 

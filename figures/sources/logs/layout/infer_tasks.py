@@ -89,7 +89,7 @@ def _could_be_tasks(slot: Slot) -> bool:
         return False
     if slot.boundary < Boundary.LEVEL and all(len(value) == 1 for value in values) and not slot.contrast.is_decisive:
         return False  # `model_a` and `model_b` are two tries
-    if all(re.fullmatch(vocabulary.NUMBERED_CONFIGURATION, value, re.IGNORECASE) for value in values):
+    if all(map(vocabulary.numbers_a_configuration, values)):
         return False
     algorithms = _share(algorithms_in, values)
     if algorithms >= 0.5 or algorithms > _share(algorithms_in, slot.rests):

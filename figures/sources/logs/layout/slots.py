@@ -42,7 +42,9 @@ def words_in(trail: Trail) -> list[Word]:
     words: list[Word] = []
     for number, phrase in enumerate(trail.phrases()):
         for token in phrase:
-            tokens = [*words.pop().tokens, token] if words and words[-1].tokens[-1].end == token.start else [token]
+            last = words[-1].tokens[-1] if words else None
+            is_glued = last and last.end == token.start and not (last.text.isalpha() and token.text[0].isupper())
+            tokens = [*words.pop().tokens, token] if is_glued else [token]
             words.append(Word(trail.text(tokens), tokens, number, token.level))
     return words
 

@@ -62,6 +62,7 @@ _TASK_LABEL = re.compile(
     r"(?<![^-_,])(?:(?:env|task)_(?:name|id)(?=[-_=]\0)|env(?=[-_](?!\d)|$)|(?:env|env_id|task|game)=(?=\0))"
 )
 _WORD = re.compile(r"[^-_ .,={}\0]+(?:(?<=\d)(?:\.\d|e-\d)[^-_ .,={}\0]*|(?<=\de)-\d+)*")
+_LEADING_METRIC = re.compile(r"^(?:rewards|returns|scores|losses)(?=[A-Z])")  # as in `rewardsDQN`
 _NUMBERED_WORD = re.compile(r"(\D+|(?i:a[23]c|d3qn))(\d+)")
 _PRINTED_AROUND = "()[]'\""  # a task that was printed from a tuple or a list, as `('Ant-v2',)`
 _LONGEST_NUMBER = 20  # digits in a 64-bit seed
@@ -176,6 +177,7 @@ class _Level:
                 self._take_without_version(task)
         self.take_all(CONTROL_TASK, Role.TASK)
         self.take_all(_TASK_LABEL, Role.FIXED)
+        self.take_all(_LEADING_METRIC, Role.WORD)
         for word in list(_WORD.finditer(self.rest)):
             self._take_word(word)
         return sorted(self.taken, key=lambda token: token.start)

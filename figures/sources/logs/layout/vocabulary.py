@@ -228,6 +228,10 @@ def names_configuration(name: str) -> bool:
     return re.fullmatch(rf"{_CONFIGURATION}(?:_?(?:id|idx|index|name|hash|no|num|number))?", fold(name)) is not None
 
 
+def numbers_a_configuration(name: str) -> bool:
+    return re.fullmatch(NUMBERED_CONFIGURATION, name, re.IGNORECASE) is not None
+
+
 def in_settings_section(name: str) -> str:
     """`gamma`, of `config/gamma`. Blank for a name that lies in no such section."""
     section = _SETTINGS_SECTION.match(name)
