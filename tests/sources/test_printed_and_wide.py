@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import figures
+from tests.support.events import write_events
 from tests.support.loaded import curves, means
 from tests.support.paths import grid, groups_in, said, write
 
@@ -124,3 +125,51 @@ def test_printed_names_may_be_padded_to_one_width():
     write("runs/a.log", "".join(f"iteration: {at}\nreward     = {at / 2}\nsuccess    : {at / 8}\n" for at in range(5)))
     assert curves("runs", "value", metric="reward") == [[at / 2] for at in range(5)]
     assert curves("runs", "value", metric="success") == [[at / 8] for at in range(5)]
+
+
+def test_one_runs_metrics_with_their_spreads_are_no_methods():
+    for method, seed in ((method, seed) for method in ("qmix", "vdn") for seed in (0, 1)):
+        results = {"returns": {"mean": len(method) + seed, "std": 0.5}, "length": {"mean": 100, "std": 2}}
+        write(f"runs/{method}_seed{seed}.json", results)
+    assert means("runs") == {"qmix": (4.5, 2), "vdn": (3.5, 2)}
+
+
+def test_nested_means_and_spreads_are_their_owners_averaged_results():
+    described = {name: {"returns": {"mean": len(name), "std": 0.5, "n": 5}} for name in ("qmix", "noop_")}
+    write("runs/summary.json", {"t_max": 5, "policies": described})
+    estimates = figures.final_scores("runs").estimates
+    assert sorted(estimates[["y", "high", "n"]].values.tolist()) == [[4, 4.5, 5], [5, 5.5, 5]]
+
+
+def test_td3s_printed_totals_are_the_steps():
+    episodes = (f"Total T: {40 * at} Episode Num: {at} Episode T: 40 Reward: {at / 2}\n" for at in range(1, 5))
+    write("runs/td3.log", "".join(episodes) + "Evaluation over 10 episodes: 7.5\n" * 2)
+    assert curves("runs", "step", "value", metric="Reward") == [[40 * at, at / 2] for at in range(1, 5)]
+    assert curves("runs", "step", "value", metric="Evaluation*")[0] == [160, 7.5]
+
+
+def test_a_comment_that_gives_the_budget_is_no_header():
+    write("runs/dqn.csv", "# total_steps,10000\n# gamma,0.95\n\nepisode,reward,loss\n1,-34,1\n2,-25.5,2\n")
+    assert curves("runs", "step", "value", metric="reward") == [[1, -34], [2, -25.5]]
+
+
+@pytest.mark.parametrize("form", ["tensor({})", "tensor({}, device='cuda:0')", "np.float64({})"])
+def test_a_printed_tensor_on_each_line_is_a_curve(form):
+    write("runs/a.txt", "".join(form.format(value) + "\n" for value in (1.25, 0.5, 0.75)))
+    assert curves("runs", "value") == [[1.25], [0.5], [0.75]]
+
+
+def test_a_monitors_first_line_above_other_columns_makes_no_monitor():
+    write("runs/td3/evaluator.csv", '# {"t_start": 1.5, "env_id": "Ant-v2"}\nmean_score,total_steps\n-1.5,0\n7,5000\n')
+    assert curves("runs", "step", "value") == [[0, -1.5], [5000, 7]]
+
+
+def test_printed_results_are_read_where_the_logger_wrote_nothing():
+    write("runs/q5/log.txt", "".join(f"INFO: Average reward: {at}.50 +/- 0.00\n" for at in range(12)))
+    write_events("runs/q5/events.out.tfevents.1.host", [])
+    assert [value for (value,) in curves("runs", "value")] == [at + 0.5 for at in range(12)]
+
+
+def test_a_method_that_took_no_steps_keeps_its_row():
+    write("runs.csv", "algorithm,total_env_steps,eval_return\nVI,,9\nQ-learning,5000,7\n")
+    assert means("runs.csv") == {"VI": (9, 1), "Q-learning": (7, 1)}

@@ -23,7 +23,7 @@ def needs_plain_files(pieces: Pieces, wanted: Sequence[str]) -> bool:
     if not (plain := _plain_files(pieces)):
         return False
     logs = set(map(pieces.path_of, pieces.runs))
-    if _are_other_algorithms_tables(plain, logs):
+    if not any(run.metrics for run in pieces.runs) or _are_other_algorithms_tables(plain, logs):
         return True
     if wanted:
         return _lack(pieces, wanted)

@@ -209,8 +209,8 @@ def _candidates(lines: Sequence[str], rows: _Rows, separator: str, known: Collec
         return
     data_width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
     for number, cells in rows:
-        is_comment = lines[number].startswith(("#{", "# ", "sep=")) and not fold(cells[0]).startswith(tuple(known))
-        if is_comment:
+        could_be_the_header = fold(cells[0]).startswith(tuple(known)) and not any(map(is_number, cells))
+        if lines[number].startswith(("#{", "# ", "sep=")) and not could_be_the_header:
             continue
         known_names = len({fold(cell) for cell in cells} & set(known))
         if not known_names and any(is_number(cell) for cell in cells[:3]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 MEAN_WORDS = frozenset({"mean", "avg", "average", "means", "avgs", "averages", "μ"})
 STATISTICS = MEAN_WORDS | {"std", "sd", "sem", "var", "median", "min", "max", "count", "size", "sum"}
@@ -40,6 +41,12 @@ def as_spread(words: Words) -> tuple[str, Words] | None:
 def is_only_a_spread(name: str) -> bool:
     spread = as_spread(name_words(name))
     return spread is not None and not spread[1]
+
+
+def are_statistics(names: Collection[str]) -> bool:
+    """Whether they are a mean and what describes it, and nothing else."""
+    describing = all(name in STATISTICS or name == "n" or is_only_a_spread(name) for name in names)
+    return describing and not MEAN_WORDS.isdisjoint(names)
 
 
 def subject_of(words: Words) -> Words:

@@ -23,6 +23,7 @@ _LONGEST_COMMENT = 2000  # characters that are compared
 _ROUND_BUDGET = 10_000
 _FEWEST_IN_A_BLOCK = 10  # rows; a script may write its comment again with every few
 _NUMBERS = re.compile(r"(?:[-+\d.,;eE\s\[\]()\"]|nan|inf)*\d(?:[-+\d.,;eE\s\[\]()\"]|nan|inf)*", re.IGNORECASE)
+_CALL_OR_CELL = re.compile(r"[\w.]{1,30}\([^()]{0,200}\)|[^\s,;]+")
 _BRACKETS = str.maketrans(dict.fromkeys('[]()"', " "))
 
 
@@ -47,8 +48,12 @@ def _cells(line: str) -> list[str]:
 def _is_a_row(line: str) -> bool:
     if _NUMBERS.fullmatch(line.removesuffix("n")):
         return True
-    cells = [read_cell(cell) for cell in _cells(line)]
-    return (len(cells) == 1 or cells[0].is_number) and all(cell.is_number or cell.form == "missing" for cell in cells)
+    cells = [read_cell(cell) for cell in _CALL_OR_CELL.findall(line)]
+    return (
+        bool(cells)
+        and (len(cells) == 1 or cells[0].is_number)
+        and all(cell.is_number or cell.form == "missing" for cell in cells)
+    )
 
 
 def _title_lines(lines: list[str]) -> int:
@@ -81,15 +86,15 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
     rows: list[Any] = []
     comments: dict[int, str] = {}
     bad = []
-    for number, line in enumerate(text.translate(_BRACKETS).split("\n"), start=1):
+    lines = zip(text.translate(_BRACKETS).split("\n"), text.split("\n"), strict=True)
+    for number, (line, as_written) in enumerate(lines, start=1):
         if line.startswith("#"):
             comments[len(rows)] = comments.get(len(rows), "")[:_LONGEST_COMMENT] + line.strip()
         elif _is_data(line):
             try:
                 rows.append(np.array([cell or "nan" for cell in _cells(line)], "float64"))
             except ValueError:
-                values = [read_cell(cell).value() for cell in _cells(line)]
-                if None not in values:
+                if values := _dressed_numbers(as_written) or _dressed_numbers(line):
                     rows.append(np.array(values, "float64"))
                 elif rows:  # text above the numbers is their title
                     bad.append(number)
@@ -105,6 +110,12 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
         rows = [row[:-1] for row in rows]
     _refuse_decimal_commas(path, text, rows)
     return Numbers(rows, comments)
+
+
+def _dressed_numbers(line: str) -> list[float | None]:
+    """Such as `85%` or `tensor(1.5, device='cuda:0')`. Empty if any cell is text."""
+    values = [read_cell(cell).value() for cell in _CALL_OR_CELL.findall(line)]
+    return [] if None in values else values
 
 
 def _refuse_decimal_commas(path: Path, text: str, rows: list[Any]) -> None:

@@ -37,7 +37,9 @@ _HEADING = re.compile(rf"\W{{0,80}}(?:\w{{1,20}}\W{{1,5}})?{_COUNTER} +#?[\d,]{{
 _BRACKETED_KEY = re.compile(rf"\[({_WORD}(?: {_WORD}){{0,3}})\] +({_NUMBER})\s*$")  # [reward] 0.5
 # A line to itself needs no colon, and its key may end in a remark: `mean reward (100 episodes) 5.2`.
 _LONE_PAIR = re.compile(rf"\s{{0,80}}({_WORD}(?: {_WORD}){{0,3}}?(?: \([^():=]{{1,40}}\))?):? +({_NUMBER})\s{{0,80}}")
-_ANY_COUNTER = re.compile(rf"(?:(?:train|training|finished|completed|current|total|num)_){{0,3}}{_COUNTER}")
+_ANY_COUNTER = re.compile(
+    rf"(?:(?:train|training|finished|completed|current|total|num)_){{0,3}}{_COUNTER}(?:_(?:num|number|no))?"
+)
 _OVER_A_WINDOW = rf"(?: {_WORD}){{0,4}}? (?i:last|past|previous|latest|recent|over|per) \d{{1,9}}(?: {_WORD}){{0,2}}?"
 # A key is up to four words with single spaces, or ends as `reward over the last 100 episodes` does.
 # A counter such as `Episode 10` needs no colon.

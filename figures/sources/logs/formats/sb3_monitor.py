@@ -11,7 +11,7 @@ from figures.errors import notify
 from figures.runs import Curve, Run
 from figures.sources.logs.formats.shared.headers import folded_names
 from figures.sources.logs.formats.shared.wide import read_wide
-from figures.sources.logs.layout.vocabulary import SPLITS, algorithms_in
+from figures.sources.logs.layout.vocabulary import SPLITS, algorithms_in, step_names
 from figures.sources.tabular.header import fold, head_text, read_head
 from figures.sources.tabular.numerals import as_number
 
@@ -34,7 +34,11 @@ _COLUMNS = tuple(_SPELLED_OUT)
 def recognises(path: Path, head: bytes) -> bool:
     # A file that was only appended to has neither the JSON line nor the header.
     bare = path.name.lower().endswith("monitor.csv") and re.match(rb"-?\d[\d.e+-]*,\d+,", head) is not None
-    return (b'"t_start"' in head[:60] and b"#" in head[:5]) or bare or folded_names(head) >= set(_COLUMNS)
+    names = folded_names(head)
+    # Other loggers have taken over its first line, above steps and scores of their own.
+    has_its_line = b'"t_start"' in head[:60] and b"#" in head[:5]
+    has_other_columns = bool(step_names(names)) and names.isdisjoint(["l", *_SPELLED_OUT["l"]])
+    return (has_its_line and not has_other_columns) or bare or names >= set(_COLUMNS)
 
 
 def home(path: Path) -> Path:

@@ -69,7 +69,7 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
         return {role: name for role, name in roles.items() if role != "step"}
     candidates = step_columns(sheet, roles)
     step = steadiest_step(sheet, candidates, roles) if candidates else last_resort_step(sheet, roles)
-    if step is not None and _has_a_row_a_configuration(sheet) and not counts_up(sheet.parse(step, whole=True)[0]):
+    if step is not None and _is_a_result(sheet, step, roles):
         step, roles = None, {role: name for role, name in roles.items() if role != "step"}
     if step is None:
         return _roles_without_a_named_step(sheet, roles, chosen)
@@ -112,6 +112,14 @@ def _score_of_each_metric(sheet: Sheet, roles: Mapping[str, str]) -> str | None:
     others = [name for name in sheet.columns if name not in roles.values() and not is_unnamed(name)]
     numeric = [name for name in others if sheet.looks_numeric(name) or fold(name) in _FINAL_SCORES]
     return numeric[0] if len(numeric) == 1 and fold(numeric[0]) in _FINAL_SCORES else None
+
+
+def _is_a_result(sheet: Sheet, step: str, roles: Mapping[str, str]) -> bool:
+    """Where each row is a run of its own, a column of steps may only say how long some of them took."""
+    if _has_a_row_a_configuration(sheet):
+        return not counts_up(sheet.parse(step, whole=True)[0])
+    names = [roles[role] for role in IDENTITY if role in roles]
+    return bool(names) and not sheet.filled(step).all() and not sheet.frame.duplicated(names).any()
 
 
 def _has_a_row_a_configuration(sheet: Sheet) -> bool:

@@ -40,7 +40,7 @@ def meanings_of(
         for depth, key in enumerate(own):
             siblings.setdefault(own[:depth], set()).add(key)
     # Beside `reward`, a key that we do not know is a metric too.
-    of_metrics = {parent for parent, names in siblings.items() if _are_metrics(names)}
+    of_metrics = {parent for parent, names in siblings.items() if are_metrics(names)}
     of_runs = {parent for parent, names in siblings.items() if any(map(_names_a_run, names))}
     file_names_a_run = not is_log_name(path.stem) and not any(map(names_metric, words_of(without_extension(path.name))))
     meanings = {}
@@ -137,7 +137,7 @@ def _ends_in_a_setting(key: str) -> bool:
     return match is not None and vocabulary.names_amount(match[1]) and "/" not in key
 
 
-def _are_metrics(names: Collection[str]) -> bool:
+def are_metrics(names: Collection[str]) -> bool:
     return any(not _names_a_run(name) and is_a_metric(name) for name in names)
 
 

@@ -35,7 +35,7 @@ def squeezed(name: str) -> str:
 
 _STEPS = (
     "step steps timestep timesteps time_step time_steps env_step env_steps environment_steps global_step total_steps "
-    "total_timesteps total_env_steps num_steps num_timesteps frame frames total_frames tcount"
+    "total_timesteps total_env_steps num_steps num_timesteps frame frames total_frames tcount total_t"
 )
 _ROUNDS = "iteration iter itr epoch update episode episodes gen x"
 # Such as TotalEnvSteps, TimestepsSoFar and train/steps, but not max_steps or episode_steps.

@@ -27,7 +27,7 @@ from figures.sources.logs.layout.vocabulary import (
 from figures.sources.tabular.cells import read_cell
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.numerals import as_number
-from figures.sources.tabular.statistics import MEAN_WORDS, STATISTICS, is_only_a_spread
+from figures.sources.tabular.statistics import MEAN_WORDS, are_statistics
 
 _NUMBERED_KEY = re.compile(r"(?:(?:step|epoch|episode|iter(?:ation)?)[-_ ]?)?(\d+(?:\.\d+)?)", re.IGNORECASE)
 _SETTINGS_KEY = re.compile(r".*(config|cfg|args|params|parameters?|settings|meta(data)?|layers|sizes)", re.IGNORECASE)
@@ -139,6 +139,7 @@ class Tree:
         if key := _items_beside_their_mean(members):
             self._visit_items(keys, key, _numbers(members[key]) or [])
             return
+        members = _with_statistics_flattened(members)
         if are_tasks([key for key, value in members.items() if isinstance(value, int | float)]):
             members = {key: [value] if isinstance(value, int | float) else value for key, value in members.items()}
         for key, value in members.items():
@@ -295,14 +296,24 @@ def _itemises_a_score(key: str, members: dict[str, Any]) -> bool:
     return any(is_a_score(name) and as_number(members.get(name)) is not None for name in items[0])
 
 
+def _with_statistics_flattened(members: dict[str, Any]) -> dict[str, Any]:
+    """`{"return": {"mean": 2, "std": 1}}` holds the results `return/mean` and `return/std` of the object around it."""
+    flat: dict[str, Any] = {}
+    for key, value in members.items():
+        is_described = isinstance(value, dict) and are_statistics(value) and infer_series.are_metrics([key])
+        has_only_numbers = is_described and all(isinstance(one, int | float) for one in value.values())
+        flat |= flattened({key: value}, "/") if has_only_numbers else {key: value}
+    return flat
+
+
 def _items_beside_their_mean(members: dict[str, Any]) -> str | None:
     """The key of the one list in an object such as `{"mean": 2, "std": 1, "raw": [1, 3]}`."""
-    others = [key for key in members if key not in STATISTICS and not is_only_a_spread(key)]
-    if len(others) != 1 or not isinstance(items := members[others[0]], list):
+    others = [key for key, value in members.items() if isinstance(value, list)]
+    if len(others) != 1 or not are_statistics(members.keys() - others):
         return None
     if is_a_score(others[0]) or infer_series.names_each_seed(others[0]):
         return None  # its own name says what it holds
-    mean, numbers = as_number(members.get("mean")), _numbers(items)
+    mean, numbers = as_number(members.get("mean")), _numbers(members[others[0]])
     if mean is None or not numbers or len(numbers) > infer_series.MOST_LISTED_SEEDS:
         return None
     return others[0] if math.isclose(sum(numbers) / len(numbers), mean, rel_tol=1e-4, abs_tol=1e-9) else None

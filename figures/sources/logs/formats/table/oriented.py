@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from figures.errors import FiguresError
 from figures.io.files import read_json
 from figures.sources.logs.formats.shared.rows import flattened
+from figures.sources.logs.layout.infer_series import are_metrics
 from figures.sources.logs.layout.vocabulary import KNOWN, SCORES
 from figures.sources.tabular.header import fold, head_text
-from figures.sources.tabular.statistics import STATISTICS
+from figures.sources.tabular.statistics import STATISTICS, are_statistics
 
 _KEY = r'\s*"(?:[^"\\]|\\.)*"\s*:\s*'
 _OPENING = re.compile(
@@ -73,6 +74,8 @@ def _nested(document: dict[str, Any]) -> Grid | None:
     if any(isinstance(cell, dict) for cell in cells) or any(member.keys() != members[0].keys() for member in members):
         return _named_results(document)
     outer, inner = list(document), list(members[0])
+    if are_statistics(inner) and are_metrics(outer):
+        return None  # one run's results, each with its spread
     if min(len(outer), len(inner)) < 2 and not _are_numbers(inner) and not _are_numbers(outer):
         return None
     if not _are_numbers(inner) and (_are_numbers(outer) or _known_among(inner) > _known_among(outer)):
