@@ -6,6 +6,8 @@ import pytest
 
 import figures
 from figures import FiguresError
+from figures.sources.logs.layout.model import Join, Layout
+from figures.sources.logs.layout.storage import layout_text, read_layout
 from tests.support.loaded import column, curves, identities, means
 from tests.support.paths import said, write, write_logs
 
@@ -101,3 +103,39 @@ def test_a_name_that_is_glued_to_its_metric_is_still_a_name():
     for at, name in enumerate(["rewards", "rewardsDQN", "rewardsPPO"]):
         write(f"runs/{name}.txt", column([at, 5, 2, 7]))
     assert set(figures.learning_curves("runs", metric="rewards").estimates["series"]) == {"runs", "DQN", "PPO"}
+
+
+def pinned_and_inferred(cli):
+    cli("inspect", "runs", "--write-layout", "pinned.toml")
+    fields = ("run", "metric", "step", "value")
+    return curves("runs", *fields, layout="pinned.toml"), curves("runs", *fields)
+
+
+def test_pinning_tables_that_only_might_be_logs_keeps_the_arrays_beside_them(cli):
+    for method in ("ppo", "sac"):
+        write(f"runs/{method}.csv", "gain,loss\n1,5\n2,4\n4,1\n")
+    write("runs/td3.txt", column([3, 1, 2]))
+    pinned, inferred = pinned_and_inferred(cli)
+    assert pinned == inferred
+    assert "td3.txt" in {run for run, *_ in pinned}
+
+
+def test_pinning_keeps_each_reading_of_one_header(cli):
+    header = "algo,seed,step,return,learning_rate\n"
+    write("runs/a.csv", header + "dqn,0,1,5,0.1\ndqn,0,2,6,0.1\ndqn,0,3,7,0.1\n")
+    write("runs/b.csv", header + "per,0,1,4,0.3\nper,0,2,8,0.2\nper,0,3,9,0.1\n")
+    pinned, inferred = pinned_and_inferred(cli)
+    assert pinned == inferred
+    assert identities("runs", layout="pinned.toml") == [["dqn", "default", "0"], ["per", "default", "0"]]
+
+
+def test_a_join_of_the_folder_itself_is_written_whole():
+    layout = Layout(joins=(Join("", "ppo"),))
+    assert read_layout(write("pinned.toml", layout_text(layout))) == layout
+
+
+def test_no_pattern_is_offered_as_a_confirmation_that_would_cut_other_paths_elsewhere():
+    write_logs(*(f"{method}_{task}" for method in ("ppo", "fast_sac") for task in ("north_wall", "gate", "far_pit")))
+    assert {task for _, task, _ in identities("runs")} == {"north_wall", "gate", "far_pit"}
+    advice = said(figures.learning_curves("runs"))
+    assert "Confirm it with `figures inspect --write-layout FILE`" in advice

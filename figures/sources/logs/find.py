@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -86,7 +86,7 @@ def _has_chosen_columns(path: Path, head: bytes, columns: Columns) -> bool:
         return False
     names = table.column_names(path, head)
     chosen = {fold(name) for name in columns.names.values()}
-    return bool(chosen and chosen <= names) or bool(names and columns.pinned_for(names))
+    return bool(chosen and chosen <= names) or bool(names and columns.readings_of(names))
 
 
 def _only_general(formats: Mapping[Path, Format]) -> bool:
@@ -152,6 +152,7 @@ class _Verdict(NamedTuple):
     format: str = ""
     reason: str = ""  # why the file would be passed over; beside a format, that it only might be one
     is_final: bool = False  # no log can claim it as its config
+    is_only_pinned: bool = False  # but for a layout's tables, it only might be a log
 
 
 def _verdict(path: Path, root: Path, columns: Columns, known: list[str]) -> _Verdict:
@@ -167,7 +168,8 @@ def _verdict(path: Path, root: Path, columns: Columns, known: list[str]) -> _Ver
         if path != root and _is_a_copy(path):
             return _Verdict(reason="an exact copy of the file beside it", is_final=True)
         if format := format_of(path, columns, is_named=path == root):
-            return _Verdict(format.name)
+            unpinned = replace(columns, pinned=())
+            return _Verdict(format.name, is_only_pinned=bool(columns.pinned) and not format_of(path, unpinned))
         if format := _possible_format(path):
             if _holds_raw_data(path, root):
                 return _Verdict(reason=RAW_DATA)
@@ -194,7 +196,9 @@ def _formats_of(verdicts: Mapping[Path, _Verdict], columns: Columns, passed: lis
             (doubtful if verdict.reason else formats)[path] = all_formats()[verdict.format]
     last_resorts = {path: doubtful.pop(path) for path, format in list(doubtful.items()) if format.is_last_resort}
     reads_final_results = columns.final_results or not (formats or doubtful)
-    if columns.plain_files or (len(doubtful) > len(formats) and _only_general(formats)):
+    # Pinning a layout must not tip the balance that it was inferred under.
+    pinned = sum(verdict.is_only_pinned for verdict in verdicts.values())
+    if columns.plain_files or (len(doubtful) + pinned > len(formats) - pinned and _only_general(formats)):
         formats |= doubtful
     else:
         passed += [Passed(path, MIGHT_BE_A_LOG) for path in doubtful]

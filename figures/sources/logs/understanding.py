@@ -17,7 +17,7 @@ from figures.sources.logs.layout.apply import apply
 from figures.sources.logs.layout.infer import Context, infer
 from figures.sources.logs.layout.infer_metric import headline_metrics, step_unit
 from figures.sources.logs.layout.infer_step_files import step_metric
-from figures.sources.logs.layout.model import LAYOUT_FILE, Layout, Question
+from figures.sources.logs.layout.model import LAYOUT_FILE, Layout, Question, TableRoles
 from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.patterns import for_the_user
 from figures.sources.logs.layout.storage import read_layout
@@ -249,12 +249,20 @@ def _with_own_entries(inferred: Layout, given: Layout, pieces: Pieces) -> Layout
     """A file with no patterns in it is a partial layout, and keeps what it says."""
     return replace(
         inferred,
-        tables=tuple({table.header: table for table in reversed(pieces.tables)}.values())[::-1],
+        tables=_distinct_readings(pieces.tables),
         skips=given.skips + inferred.skips,
         joins=given.joins + inferred.joins,
         method_names=inferred.method_names | given.method_names,
         task_names=inferred.task_names | given.task_names,
     )
+
+
+def _distinct_readings(tables: Sequence[TableRoles]) -> tuple[TableRoles, ...]:
+    def reading(table: TableRoles) -> tuple[object, ...]:
+        roles = frozenset((role, fold(name)) for role, name in table.roles.items())
+        return frozenset(map(fold, table.header)), roles, frozenset(map(fold, table.settings)), table.others
+
+    return tuple(own[0] for own in grouped(tables, reading).values())
 
 
 def _needs_its_path(one: Placed) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 
-from figures.errors import listing
+from figures.errors import FiguresError, listing
 from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.families import pattern_option
+from figures.sources.logs.layout.fitting import match_anywhere
 from figures.sources.logs.layout.infer_known_tasks import (
     MOST_PATHS,
     are_versions_of_a_method,
@@ -234,4 +236,16 @@ def _option(slot: Slot) -> str:
 def _doubt(slot: Slot, rival: Slot | None) -> Question:
     other = _option(rival) if rival else pattern_option(next(iter(slot.spans)).trails[0], {})
     text = f"{listing(slot.values, 3)} are read as tasks, but the scores do not show it."
-    return Question(text, (f"Confirm it with {_option(slot)}", f"correct it with {other}"))
+    confirming = _option(slot) if _finds_every_task(slot) else "`figures inspect --write-layout FILE` and --layout FILE"
+    return Question(text, (f"Confirm it with {confirming}", f"correct it with {other}"))
+
+
+def _finds_every_task(slot: Slot) -> bool:
+    """A pattern that is made from one path may cut the others elsewhere."""
+    pattern = shlex.split(_option(slot))[1]
+    try:
+        found = match_anywhere(pattern, [shape.trails[0].address for shape in slot.spans], "")
+    except FiguresError:  # it has too many fields
+        return False
+    expected = (shape.text(span) for shape, span in slot.spans.items())
+    return all(fields and fields.get("task") == task for fields, task in zip(found, expected, strict=True))

@@ -83,9 +83,14 @@ class Columns:
     def row_roles(self) -> RowRoles:
         return tuple(role for role in _ROW_ROLES if self.names.get(role) == INDEX)
 
-    def pinned_for(self, header: Iterable[str]) -> TableRoles | None:
+    def readings_of(self, header: Iterable[str]) -> list[TableRoles]:
         names = set(map(fold, header))
-        return next((table for table in self.pinned if set(map(fold, table.header)) == names), None)
+        return [table for table in self.pinned if set(map(fold, table.header)) == names]
+
+    def pinned_for(self, header: Iterable[str]) -> TableRoles | None:
+        """None too where files with this header were read in several ways, so that each is read as it was."""
+        readings = self.readings_of(header)
+        return readings[0] if len(readings) == 1 else None
 
 
 @dataclass(frozen=True)

@@ -40,11 +40,15 @@ _HELP = {
         "# `method`, `task`, `seed` and `metric` are fixed values."
     ),
     "parts": "Inside any `folder`, `name` is part of that folder's run, and `prefix` goes before its metrics.",
-    "tables": "What the columns are in tables with this header. `others` is metric, method, task or seed.",
+    "tables": (
+        "What the columns are in tables with this header. `others` is metric, method, task or seed.\n"
+        "# Where a header has several entries, each file's contents decide. Leave one to read them all its way."
+    ),
     "variants": "Fields that join a method's name, so that its variants are not pooled.",
     "joins": "`path` is another record of the run `run`, or `resumes` it, with `offset` added to its steps.",
     "skips": "Logs that are no runs.",
 }
+_REQUIRED = ("folder", "method", "header", "path", "run")  # these are written even where they are blank
 _ENTRIES = {"paths": Family, "parts": Part, "tables": TableRoles, "variants": Variants, "joins": Join, "skips": Skip}
 
 
@@ -73,9 +77,7 @@ def layout_text(layout: Layout) -> str:
         if name in _ENTRIES:
             for entry in value:
                 lines += [f"[[{name}]]", *([_comment(f"Why: {entry.reason}.")] if entry.reason else [])]
-                given = {
-                    key: item for key, item in vars(entry).items() if item or key in ("folder", "method", "header")
-                }
+                given = {key: item for key, item in vars(entry).items() if item or key in _REQUIRED}
                 given = {key: item for key, item in given.items() if key != "reason" and (item or name != "paths")}
                 lines += [f"{key} = {toml_value(item)}" for key, item in given.items()]
         elif isinstance(value, dict):
