@@ -74,7 +74,7 @@ def head_text(head: bytes) -> str:
 
 def is_binary(head: bytes) -> bool:
     """UTF-16 has single zero bytes, or two where a letter meets a line end. Only binary has more in a row."""
-    return b"\0\0\0" in head[:500]
+    return b"\0\0\0" in head[:500] or head.startswith(b"\x93NUMPY")  # an array of fractions may have none
 
 
 def find_header(text: str, known: Collection[str] = (), separators: str = _SEPARATORS) -> Header | None:
