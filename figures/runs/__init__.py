@@ -90,6 +90,11 @@ class Curve:
             return self
         return replace(self, purges=(*self.purges, (position, step)))
 
+    def moved(self, move: Callable[[Any], Any]) -> Curve:
+        """With its steps, and those of its purges, put through a rising function."""
+        purges = tuple((position, move(step)) for position, step in self.purges)
+        return replace(self, step=move(self.step), purges=purges)
+
     def overlaps(self) -> Overlaps:
         from figures.runs.overlaps import overlaps_of
 

@@ -173,3 +173,28 @@ def test_printed_results_are_read_where_the_logger_wrote_nothing():
 def test_a_method_that_took_no_steps_keeps_its_row():
     write("runs.csv", "algorithm,total_env_steps,eval_return\nVI,,9\nQ-learning,5000,7\n")
     assert means("runs.csv") == {"VI": (9, 1), "Q-learning": (7, 1)}
+
+
+def test_a_mean_has_one_name_however_few_episodes_it_sums_up():
+    for seed, episodes in enumerate([[1, 2, 9], [6]]):
+        described = {"mean": sum(episodes) / len(episodes), "std": 0.5, "raw": episodes}
+        write(f"runs/qmix_seed{seed}.json", {"seed": seed, "returns": described})
+    write("runs/noop_seed0.json", {"seed": 0, "returns": {"mean": 2, "std": 0.5, "raw": [1, 2, 3]}})
+    assert means("runs") == {"qmix": (5, 2), "noop": (2, 1)}
+
+
+def test_a_final_score_beside_a_history_is_kept():
+    for seed in (0, 1):
+        write(f"runs/td3_seed{seed}.json", {"final_return": 7 + seed, "history": [[10, 1.5], [20, 5.5], [30, 3.5]]})
+    assert means("runs", metric="final_return") == {"td3": (7.5, 2)}
+
+
+def test_agents_lists_of_unequal_length_are_not_averaged():
+    write("runs/mappo.json", {"agent_rewards": [[1.5, 2, 4, 3], [2.5, 1, 3]]})
+    assert list(groups_in("runs").values()) == [2]
+
+
+def test_one_seeds_steady_regret_is_no_step():
+    regrets = np.cumsum([[0, 1, 0, 0] * 5, [1, 0, 0, 0] * 5, [1] * 20], axis=1)
+    np.save("regret.npy", regrets)
+    assert list(groups_in("regret.npy").values()) == [3]

@@ -108,6 +108,12 @@ def test_a_purge_marker_withdraws_the_abandoned_start():
     assert steps(READING / "purge-step", "eval/return", overlap="keep") == [0, 20, 40, 60, 80, 100, 90, 130]
 
 
+@pytest.mark.parametrize(("scale", "factor", "offset"), [("4", 4, 0), ("0.5", 0.5, 0), ("1+1k", 1, 1000)])
+def test_a_purge_marker_is_scaled_with_the_steps(scale, factor, offset):
+    expected = [factor * step + offset for step in (0, 20, 40, 90, 130)]
+    assert steps(READING / "purge-step", "eval/return", step_scale=scale) == expected
+
+
 def write_purged(folder, launches):
     """Each launch is its purge step, and the steps of each metric."""
     for number, (purge_step, metrics) in enumerate(launches):

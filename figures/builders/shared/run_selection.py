@@ -142,7 +142,9 @@ class RunSelection(Options):
 
         given = Layout(self.pattern or "", self.column, self.method_key, self.task_key)
         request = Request(given, self.layout, self.fields, getattr(self, "metric", ()), self.side_tags())
-        return replace(request, exclude=pattern_of(self.exclude, "exclude")) if self.exclude else request
+        if not self.exclude or self.overlap == "split":  # it may name one start of a run, which has no name yet
+            return request
+        return replace(request, exclude=pattern_of(self.exclude, "exclude"))
 
     def log_files(self, sources: Sequence[Any] | None = None) -> list[Path]:
         return self._request().files(self._narrowed(sources))

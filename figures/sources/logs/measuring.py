@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from figures.errors import listing, notify
 from figures.runs import Finding, Run, grouped
@@ -68,10 +68,11 @@ def only_metrics(run: Run, metrics: Collection[str] | None, *, keep_overlaps: bo
 def with_scaled_steps(run: Run, factor: float, offset: float) -> Run:
     # As a ratio, since 30 × 0.1 is a little over 3, and so beyond `--at 3`.
     ratio = Fraction(str(factor))
-    curves = {}
-    for name, curve in run.curves.items():
-        curves[name] = replace(curve, step=curve.step * float(ratio.numerator) / float(ratio.denominator) + offset)
-    return replace(run, curves=curves)
+
+    def scaled(steps: Any) -> Any:
+        return steps * float(ratio.numerator) / float(ratio.denominator) + offset
+
+    return replace(run, curves={name: curve.moved(scaled) for name, curve in run.curves.items()})
 
 
 def _start_of(run: Run) -> float | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from figures.errors import listing, notify
 from figures.runs import Run, grouped
@@ -103,7 +102,7 @@ def without_repeats(runs: Sequence[Run], layout: Layout) -> list[Run]:
 def _resume(run: Run, later: Run, offset: float) -> None:
     """The run keeps the config that it started with."""
     config = later.config | run.config
-    later.curves = {metric: replace(curve, step=curve.step + offset) for metric, curve in later.curves.items()}
+    later.curves = {metric: curve.moved(lambda steps: steps + offset) for metric, curve in later.curves.items()}
     later.started = run.started
     resumed([run, later])
     run.config = config

@@ -111,6 +111,10 @@ def names_history(key: str) -> bool:
     return vocabulary.is_storage_word("".join(words_of(key)[-1:]))
 
 
+def names_a_curve(key: str) -> bool:
+    return is_a_metric(key) or key.lower() in ("history", "curve")
+
+
 def names_a_digest(key: str) -> bool:
     """As `summary`, `best` and `final_eval` do, which are no methods."""
     is_filler = all(

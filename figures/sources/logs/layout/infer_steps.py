@@ -121,8 +121,8 @@ def has_a_row_an_episode(sheet: Sheet, roles: Mapping[str, str]) -> bool:
     """Where the user takes each episode for a run, `steps` is its length, and no budget."""
     if "episode" not in vocabulary.words_of(roles.get("seed", "")):
         return False
-    are_lengths = LENGTHS.issuperset(map(fold, step_columns(sheet, roles)))
-    return are_lengths and not _keys(sheet, roles).duplicated().any()
+    steps = set(map(fold, step_columns(sheet, roles)))
+    return bool(steps) and steps <= LENGTHS and not _keys(sheet, roles).duplicated().any()
 
 
 def unlike_a_step(sheet: Sheet, column: str) -> str:

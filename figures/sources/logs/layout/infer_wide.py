@@ -62,18 +62,23 @@ def describes_others(sheet: Sheet, column: str, columns: Sequence[str]) -> bool:
     """Whether a column is a setting, a spread or a margin. A method called `mean` is none: its numbers do not fit."""
     stem, _, ending = fold(column).rpartition("_")
     spread = ending in SPREADS and (not stem or not {stem, f"{stem}_mean"}.isdisjoint(map(fold, columns)))
-    has_a_spread = not {f"{stem}_{kind}" for kind in (*SPREADS, "se")}.isdisjoint(map(fold, columns))
-    beside_a_spread = has_a_spread and ending in (*_OTHER_STATISTICS, "lower", "upper")
-    if spread or beside_a_spread or vocabulary.is_setting_column(column):
+    is_a_statistic = ending in (*_OTHER_STATISTICS, "lower", "upper")
+    spreads = {f"{stem}_{kind}" for kind in (*SPREADS, "se")}
+    if (
+        spread
+        or (is_a_statistic and not spreads.isdisjoint(map(fold, columns)))
+        or vocabulary.is_setting_column(column)
+    ):
         return True
-    seeds = list(filter(SEED_COLUMN.fullmatch, columns))
-    is_beside_seeds = len(seeds) > 1 and column not in seeds
-    if is_beside_seeds and sheet.is_given_once(column):
-        return True
-    if not _sums_up(column) and not (is_beside_seeds and _sums_up(ending)):
+    is_given_once = sheet.is_given_once(column) and not SEED_COLUMN.fullmatch(column)
+    if not (is_given_once or _sums_up(column) or _sums_up(ending)):
         return False
-    others = [name for name in columns if not _sums_up(name) and not vocabulary.is_setting_column(name)]
-    others = seeds if is_beside_seeds else others
+    others = list(filter(SEED_COLUMN.fullmatch, columns))
+    if len(others) > 1 and is_given_once:
+        return True
+    if len(others) < 2:
+        results = (name for name in columns if not _sums_up(name) and not vocabulary.is_setting_column(name))
+        others = list(results) if _sums_up(column) else []
     if not others:
         return False
     values, table = sheet.parse(column)[0], pd.DataFrame([sheet.parse(name)[0] for name in others])

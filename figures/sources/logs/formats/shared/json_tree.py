@@ -13,7 +13,7 @@ from figures.runs import grouped
 from figures.sources.logs.formats.shared.rows import MAX_DEPTH, flattened
 from figures.sources.logs.layout import infer_series
 from figures.sources.logs.layout.infer_metric import is_a_score
-from figures.sources.logs.layout.infer_series import Keys, are_tasks, forms_a_grid, is_a_metric
+from figures.sources.logs.layout.infer_series import Keys, are_tasks, forms_a_grid
 from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.logs.layout.vocabulary import (
     IDENTITY,
@@ -71,7 +71,7 @@ class Tree:
 
         scored = {place for key, everywhere in self._lone_numbers.items() if is_a_score(key) for place in everywhere}
         self._lift_histories(scored)
-        with_curves = {keys[:-1] for keys in self.leaves if keys and is_a_metric(keys[-1])}
+        with_curves = {keys[:-1] for keys in self.leaves if keys and infer_series.names_a_curve(keys[-1])}
         final = self._final_results(scored, with_curves)
         for key, everywhere in self._lone_numbers.items():
             is_an_outcome = names_outcome(key) or key in MEAN_WORDS
@@ -168,7 +168,7 @@ class Tree:
         above = (self.scalars.get(keys[:depth], {}) for depth in range(len(keys)))
         if seed_in(self.path.stem) is not None or any("seed" in own for own in above):
             notify(f"The episodes under {key!r} are left out, since their run's `mean` sums them up.", doubtful=False)
-            self.leaves[keys] = np.array([np.mean(items)])
+            self.leaves[(*keys, "mean")] = np.array([np.mean(items)])
         else:
             self._notice_seeds_scores(key)
             self._visit_seeds(keys, {str(seed): item for seed, item in enumerate(items)})

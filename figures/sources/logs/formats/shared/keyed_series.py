@@ -87,7 +87,8 @@ def _as_its_names_say(
     if _holds_episodes(path, leaf, reading):
         notify("In a file that names one seed, a matrix's columns are averaged as episodes.", doubtful=False)
         return reading.as_episodes()
-    if not row_roles and reading.has_seeds and vocabulary.names_only_participants(keys[-1] if keys else path.stem):
+    is_a_matrix = isinstance(leaf, np.ndarray) and reading.has_seeds
+    if not row_roles and is_a_matrix and vocabulary.names_only_participants(keys[-1] if keys else path.stem):
         doubt = f"its {len(reading.series)} series are averaged as one run's agents, which its name suggests"
         return reading.as_episodes()._replace(doubt=doubt, remedy="--column seed=index makes each row a run")
     if reading.doubt:

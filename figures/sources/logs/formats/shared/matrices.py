@@ -144,9 +144,9 @@ def _of_matrix(matrix: Floats, *, rows_are_steps: bool) -> Reading:
 
 
 def _end_in_their_steps(lines: list[Floats]) -> bool:
-    """No result rises by one whole amount for long, while the others go up and down."""
+    """No result rises by one whole amount for long, while others go up and down."""
     *others, last = lines
-    if len(last) < FEWEST_FOR_A_TREND or not counts_up(last) or any(map(counts_up, others)):
+    if not others or len(last) < FEWEST_FOR_A_TREND or not counts_up(last) or not (np.diff(others) < 0).any():
         return False
     return bool(np.ptp(np.diff(last)) == 0 and (last == np.floor(last)).all())
 
