@@ -13,7 +13,14 @@ from figures.builders.shared.table_captions import on_averaged_results, on_cells
 from figures.builders.shared.table_estimates import TableEstimates
 from figures.builders.shared.table_layout import GROUP, TableLayout
 from figures.builders.shared.table_lines import Line, Quantity
-from figures.builders.shared.table_marks import TESTING_RULES, BoldRule, mark_sentences, marks_of, unbolded_sentences
+from figures.builders.shared.table_marks import (
+    TESTING_RULES,
+    BoldRule,
+    mark_sentences,
+    marks_of,
+    notice_better_averages,
+    unbolded_sentences,
+)
 from figures.builders.shared.table_numbers import PERCENT
 from figures.builders.shared.table_strips import SuiteLines, arranged
 from figures.builders.shared.wording import level_of, statistic_caveats
@@ -120,6 +127,7 @@ class ResultsTable(TableLayout, TableEstimates):
             marks, own_tests = marks_of(line, self.bold, level_of(self.level))
             marked.append(replace(line, marks=marks))
             tests |= own_tests
+        notice_better_averages(marked)
         return marked, tests
 
     def _table(self, result: Result) -> Table:

@@ -323,3 +323,13 @@ def test_the_best_configuration_keeps_its_stated_spread():
     write("sweep.csv", "algo,run_name,mean_reward,std_reward,gamma\n" + "".join(rows))
     estimates = figures.final_scores("sweep.csv", method_key="algo", select="best").estimates
     assert estimates[["y", "low", "high"]].to_numpy().tolist() == [[30, 27, 33]] * 2
+
+
+@pytest.mark.parametrize(
+    ("published", "bold", "is_said"), [(9, "best-and-tied", True), (1, "tied", False), (9, "best", False)]
+)
+def test_an_averaged_result_that_beats_the_bold_cell_gets_a_notice(published, bold, is_said):
+    write("runs.csv", "method,seed,return\nppo,0,4\nppo,1,5\nsac,0,1\nsac,1,2\n")
+    write("paper.csv", f"method,return,return_std\nRainbow,{published},1\n")
+    output = figures.results_table("runs.csv", "paper.csv", bold=bold)
+    assert ("Some bold cells are behind Rainbow" in said(output)) == is_said

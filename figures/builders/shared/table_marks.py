@@ -6,6 +6,7 @@ from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING, Literal
 
 from figures.builders.shared.table_lines import Line
+from figures.errors import listing, notify
 from figures.tables.rounding import percent
 
 if TYPE_CHECKING:
@@ -33,6 +34,22 @@ def marks_of(line: Line, rule: BoldRule, level: float) -> tuple[dict[str, str], 
         marks |= {method: "second" for method, value in values.items() if value == ranked[1]}
     # Survivors flatter a method. They still compete, so that a rival does not become best by default.
     return {method: mark for method, mark in marks.items() if not line.tally(method).lost}, tests
+
+
+def notice_better_averages(lines: Sequence[Line]) -> None:
+    """A reader takes the bold cell for the best, whatever the caption goes on to say."""
+    ahead: dict[str, None] = {}
+    for line in (line for line in lines if line.marks):
+        sign = -1 if line.lower_is_better else 1
+        scores = {method: sign * float(estimate.value) for method, estimate in line.estimates.items()}
+        bold = max(scores[method] for method in line.marks)
+        ahead |= {method: None for method, score in scores.items() if score > bold and method not in line.tested}
+    if ahead:
+        notify(
+            f"Some bold cells are behind {listing(ahead, 3)}, which cannot be tested as already averaged. "
+            "--bold best lets such results compete.",
+            doubtful=False,
+        )
 
 
 def bold_and_underlined(line: Line, rule: BoldRule) -> tuple[set[str], set[str]]:
