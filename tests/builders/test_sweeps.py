@@ -251,3 +251,10 @@ def test_manifests_quote_and_freeze_them_by_suite(cli):
     numbers = {name: own for name, own in snapshot("out").items() if name.endswith((".csv", ".txt", ".md"))}
     (built,) = Path("frozen").rglob("tuned.csv")
     assert numbers.items() <= snapshot(built.parent).items()
+
+
+def test_a_names_number_that_equals_a_setting_by_chance_stays():
+    arms = [("sac", 1), ("sac", 3), *((f"mosac-{number}", 3) for number in range(1, 5))]
+    rows = (f"{name},{seed},{size},{size + seed}\n" for name, size in arms for seed in (0, 1))
+    write("runs.csv", "method,seed,batch_size,return\n" + "".join(rows))
+    assert set(figures.sweep("runs.csv", x="batch_size").estimates["series"]) == {name for name, _ in arms}

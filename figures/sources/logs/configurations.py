@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from figures.errors import listing, notify, unknown
@@ -61,6 +61,10 @@ class _Arm:
     origin: str  # what they were called
 
     @property
+    def method(self) -> str:
+        return str(self.runs[0].value(BASE_METHOD))
+
+    @property
     def title(self) -> str:
         """The id that a column or a logger gives all of them; blank without one."""
         ids = [str(value) for key, value in self.shared.items() if vocabulary.names_configuration(key)]
@@ -91,9 +95,9 @@ def as_configurations(
 
     def method_of(arm: _Arm) -> str:
         values = {key: arm.shared[key] for key in spelled if key in arm.shared}
-        return method_without_settings(str(arm.runs[0].value(BASE_METHOD)), values, asked)
+        return method_without_settings(arm.method, values, asked)
 
-    families = grouped(arms, method_of)
+    families = _families(arms, method_of)
     if is_a_sweep and not naming and _are_one_sweep(families):
         notify(
             f"{listing(families, 4)} have one configuration each, so they are taken as configurations of one method. "
@@ -110,6 +114,17 @@ def as_configurations(
                     replace(run, method=configuration.label, fields=run.fields | stored, named_by=(SETTINGS,))
                 )
     return marked
+
+
+def _families(arms: Sequence[_Arm], method_of: Callable[[_Arm], str]) -> dict[str, list[_Arm]]:
+    """Among `agent-0` to `agent-6`, one number may equal a setting by chance, and is still part of its name."""
+    methods: dict[int, str] = {}
+    for alike in grouped(arms, lambda arm: re.sub(r"\d+", "#", arm.method)).values():
+        stems = [method_of(arm) for arm in alike]
+        shortened = {arm.method for arm, stem in zip(alike, stems, strict=True) if stem != arm.method}
+        by_chance = 2 * len(shortened) < len({arm.method for arm in alike})
+        methods |= {id(arm): arm.method if by_chance else stem for arm, stem in zip(alike, stems, strict=True)}
+    return grouped(arms, lambda arm: methods[id(arm)])
 
 
 def _are_one_sweep(families: Mapping[str, Sequence[_Arm]]) -> bool:
