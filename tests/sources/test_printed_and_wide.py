@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import figures
+from figures.runs import Run
+from figures.sources.logs.formats.bare_numbers import numbers_in
 from tests.support.events import write_events
 from tests.support.loaded import curves, means
 from tests.support.paths import grid, groups_in, said, write
@@ -198,3 +200,8 @@ def test_one_seeds_steady_regret_is_no_step():
     regrets = np.cumsum([[0, 1, 0, 0] * 5, [1, 0, 0, 0] * 5, [1] * 20], axis=1)
     np.save("regret.npy", regrets)
     assert list(groups_in("regret.npy").values()) == [3]
+
+
+def test_a_blank_cell_beside_a_dressed_one_keeps_its_column():
+    rows = numbers_in(write("a.txt", "1,2,3\n4,,85%\n7,8,9\n"), Run()).rows
+    np.testing.assert_array_equal(rows[1], [4, np.nan, 85])

@@ -94,7 +94,7 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
             try:
                 rows.append(np.array([cell or "nan" for cell in _cells(line)], "float64"))
             except ValueError:
-                if values := _dressed_numbers(as_written) or _dressed_numbers(line):
+                if values := _dressed_numbers(_cells(line)) or _dressed_numbers(_CALL_OR_CELL.findall(as_written)):
                     rows.append(np.array(values, "float64"))
                 elif rows:  # text above the numbers is their title
                     bad.append(number)
@@ -112,9 +112,9 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
     return Numbers(rows, comments)
 
 
-def _dressed_numbers(line: str) -> list[float | None]:
+def _dressed_numbers(cells: list[str]) -> list[float | None]:
     """Such as `85%` or `tensor(1.5, device='cuda:0')`. Empty if any cell is text."""
-    values = [read_cell(cell).value() for cell in _CALL_OR_CELL.findall(line)]
+    values = [read_cell(cell).value() for cell in cells]
     return [] if None in values else values
 
 
