@@ -168,8 +168,9 @@ def _verdict(path: Path, root: Path, columns: Columns, known: list[str]) -> _Ver
         if path != root and _is_a_copy(path):
             return _Verdict(reason="an exact copy of the file beside it", is_final=True)
         if format := format_of(path, columns, is_named=path == root):
-            unpinned = replace(columns, pinned=())
-            return _Verdict(format.name, is_only_pinned=bool(columns.pinned) and not format_of(path, unpinned))
+            may_be_pinned = bool(columns.pinned) and format is table_format()  # other logs are not opened again
+            is_only_pinned = may_be_pinned and not format_of(path, replace(columns, pinned=()))
+            return _Verdict(format.name, is_only_pinned=is_only_pinned)
         if format := _possible_format(path):
             if _holds_raw_data(path, root):
                 return _Verdict(reason=RAW_DATA)

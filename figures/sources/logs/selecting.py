@@ -38,16 +38,20 @@ class Filters(NamedTuple):
     states: Sequence[str]
 
     def admit(self, run: Run) -> bool:
-        names = [run.name, run.title] if run.title else [run.name]
-        if self.match and not any(map(self.match.search, names)):
+        if self.match and not is_named_like(run, self.match):
             return False
-        if self.exclude and any(map(self.exclude.search, names)):
+        if self.exclude and is_named_like(run, self.exclude):
             return False
         if self.tags and run.all_tags.isdisjoint(self.tags):
             return False
         if self.groups and run.config.get("wandb.group") not in self.groups:
             return False
         return not self.states or (run.state or "finished") in self.states
+
+
+def is_named_like(run: Run, pattern: re.Pattern[str]) -> bool:
+    names = [run.name, run.title] if run.title else [run.name]
+    return any(map(pattern.search, names))
 
 
 def select(runs: RunSet, methods: Names, tasks: Names, filters: Filters, relabel: Sequence[str]) -> list[Run]:

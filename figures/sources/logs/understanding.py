@@ -25,6 +25,7 @@ from figures.sources.logs.layout.vocabulary import IDENTITY, is_task_noun
 from figures.sources.logs.loading import Pieces, files_of, load, require_numbers
 from figures.sources.logs.metrics import EVERY_TASK, fitting
 from figures.sources.logs.roots import common_folder, roots_of
+from figures.sources.logs.selecting import is_named_like
 from figures.sources.logs.side_fields import join_fields, name_by_fields
 from figures.sources.logs.unread_files import needs_final_results, needs_plain_files, notice_unread_files
 from figures.sources.logs.wanted import Wanted
@@ -175,7 +176,7 @@ def _without_excluded_parts(pieces: Pieces, layout: Layout, request: Request, ex
     """Less the logs that the user has left out, where no whole run has such a name."""
     with collecting():
         logs = understand_pieces(pieces, layout, request)
-    dropped = {run.name for run in logs.runs if any(exclude.search(name) for name in (run.name, run.title) if name)}
+    dropped = {run.name for run in logs.runs if is_named_like(run, exclude)}
     if along := [join.path for join in logs.layout.joins if join.run in dropped and not exclude.search(join.path)]:
         notify(f"--exclude also leaves out {listing(along, 3)}, as records of the runs that it fits.", doubtful=False)
     if dropped:

@@ -86,8 +86,8 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
     rows: list[Any] = []
     comments: dict[int, str] = {}
     bad = []
-    lines = zip(text.translate(_BRACKETS).split("\n"), text.split("\n"), strict=True)
-    for number, (line, as_written) in enumerate(lines, start=1):
+    for number, as_written in enumerate(text.split("\n"), start=1):
+        line = as_written.translate(_BRACKETS)
         if line.startswith("#"):
             comments[len(rows)] = comments.get(len(rows), "")[:_LONGEST_COMMENT] + line.strip()
         elif _is_data(line):

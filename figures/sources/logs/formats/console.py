@@ -101,7 +101,10 @@ def _step_key(lines: list[dict[str, float]]) -> str | None:
 
 
 def _repeats_a_result(lines: list[dict[str, float]]) -> bool:
-    """Or a number of any name that is nearly all that is printed. A counter that stands still shows failed launches."""
+    """A return, or a number of any name that is nearly all that is printed.
+
+    Only lines with no counter count, since one that stands still shows launches that each ended at once.
+    """
     counts = Counter(key for pairs in lines if not any(map(_ANY_COUNTER.fullmatch, pairs)) for key in pairs)
     repeated = (key for key, count in counts.items() if count >= _FEWEST_WITHOUT_A_STEP)
     return any(is_a_return(key) or counts[key] >= _NEARLY_ALL * len(lines) for key in repeated)

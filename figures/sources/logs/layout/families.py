@@ -111,5 +111,8 @@ def with_families(layout: Layout, trails: Sequence[Trail]) -> Layout:
 
 def pattern_option(trail: Trail, roles: Mapping[Token, Role]) -> str:
     """A --pattern to paste, under which these tokens have these roles."""
-    pattern = _pattern(trail, _Detail.SHAPE, roles)
-    return f"--pattern {shlex.quote(for_the_user(pattern, _family(trail, _Detail.SHAPE).metric))}"
+    return f"--pattern {shlex.quote(pattern_to_type(trail, roles))}"
+
+
+def pattern_to_type(trail: Trail, roles: Mapping[Token, Role]) -> str:
+    return for_the_user(_pattern(trail, _Detail.SHAPE, roles), _family(trail, _Detail.SHAPE).metric)

@@ -55,7 +55,7 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     if "value" not in roles and (score := _score_of_each_metric(sheet, roles)):
         roles |= {"value": score}
     if not ("metric" in roles and "value" in roles):
-        roles = {role: name for role, name in roles.items() if role not in ("metric", "value")}
+        roles = _without(roles, "metric", "value")
     if "method" not in chosen:
         _notice_numbered_methods(sheet, roles)
     if "method" in roles and "task" not in roles and (scenarios := _column_of_scenarios(sheet, roles, chosen)):
@@ -66,11 +66,11 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     if "step" in chosen and "step" in roles:
         return roles
     if has_a_row_an_episode(sheet, roles):
-        return {role: name for role, name in roles.items() if role != "step"}
+        return _without(roles, "step")
     candidates = step_columns(sheet, roles)
     step = steadiest_step(sheet, candidates, roles) if candidates else last_resort_step(sheet, roles)
     if step is not None and _is_a_result(sheet, step, roles):
-        step, roles = None, {role: name for role, name in roles.items() if role != "step"}
+        step, roles = None, _without(roles, "step")
     if step is None:
         return _roles_without_a_named_step(sheet, roles, chosen)
     if holds_lengths(sheet, step, roles):
@@ -78,7 +78,7 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
             return roles | {"step": counter}
         if behaviour := unlike_a_step(sheet, step):
             notify(f"{step!r} {behaviour}. If it is the step, add --column step={step}.")
-            return {role: name for role, name in roles.items() if role != "step"}
+            return _without(roles, "step")
     several_runs = any(role in roles for role in IDENTITY)
     if several_runs and fold(step) == "episode" and 1 < (count := sheet.frame[step].nunique()) <= _FEW_EPISODES:
         notify(
@@ -89,6 +89,10 @@ def infer_roles(sheet: Sheet, chosen: Mapping[str, str]) -> dict[str, str]:
     elif step != roles.get("step") and len(candidates) != 1:
         notify(f"Steps are read from the column {step!r}. Choose another with --column step=NAME.", doubtful=False)
     return roles | {"step": step}
+
+
+def _without(roles: Mapping[str, str], *dropped: str) -> dict[str, str]:
+    return {role: name for role, name in roles.items() if role not in dropped}
 
 
 def _notice_role(role: str, column: str) -> None:
@@ -170,7 +174,7 @@ def _roles_without_a_named_step(sheet: Sheet, roles: dict[str, str], chosen: Map
         notify(
             f"{column!r} counts too far for seeds, so it is read as the step. If it is not, add --column seed={column}."
         )
-        return {role: name for role, name in roles.items() if role != "seed"} | {"step": column}
+        return _without(roles, "seed") | {"step": column}
     if "seed" not in chosen:
         notice_trials_as_runs(sheet, roles)
     for column in _leading_labels(sheet):

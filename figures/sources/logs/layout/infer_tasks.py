@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import shlex
 from collections.abc import Callable, Sequence
 
 from figures.errors import FiguresError, listing
 from figures.sources.logs.layout import vocabulary
-from figures.sources.logs.layout.families import pattern_option
+from figures.sources.logs.layout.families import pattern_option, pattern_to_type
 from figures.sources.logs.layout.fitting import match_anywhere
 from figures.sources.logs.layout.infer_known_tasks import (
     MOST_PATHS,
@@ -23,7 +22,7 @@ from figures.sources.logs.layout.infer_other_tasks import fill_in_tasks, is_a_se
 from figures.sources.logs.layout.infer_scenarios import mark_scenarios
 from figures.sources.logs.layout.model import Question
 from figures.sources.logs.layout.slots import Boundary, Shape, Slot, candidate_slots, shapes_of
-from figures.sources.logs.layout.tokens import Role
+from figures.sources.logs.layout.tokens import Role, Token
 from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import algorithms_in, names_task, squeezed
 
@@ -227,10 +226,13 @@ def _is_apart_from(slot: Slot, other: Slot) -> bool:
 
 def _option(slot: Slot) -> str:
     """The --pattern under which this slot is the task."""
+    return pattern_option(*_example(slot))
+
+
+def _example(slot: Slot) -> tuple[Trail, dict[Token, Role]]:
+    """A path of the commonest shape, and its tokens in this slot as the task."""
     shape, (start, end) = max(slot.spans.items(), key=lambda item: len(item[0].trails))
-    return pattern_option(
-        shape.trails[0], {token: Role.TASK for word in shape.words[start:end] for token in word.tokens}
-    )
+    return shape.trails[0], {token: Role.TASK for word in shape.words[start:end] for token in word.tokens}
 
 
 def _doubt(slot: Slot, rival: Slot | None) -> Question:
@@ -242,7 +244,7 @@ def _doubt(slot: Slot, rival: Slot | None) -> Question:
 
 def _finds_every_task(slot: Slot) -> bool:
     """A pattern that is made from one path may cut the others elsewhere."""
-    pattern = shlex.split(_option(slot))[1]
+    pattern = pattern_to_type(*_example(slot))
     try:
         found = match_anywhere(pattern, [shape.trails[0].address for shape in slot.spans], "")
     except FiguresError:  # it has too many fields

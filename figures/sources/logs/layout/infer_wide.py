@@ -61,24 +61,32 @@ def _is_a_methods_name(column: str) -> bool:
 def describes_others(sheet: Sheet, column: str, columns: Sequence[str]) -> bool:
     """Whether a column is a setting, a spread or a margin. A method called `mean` is none: its numbers do not fit."""
     stem, _, ending = fold(column).rpartition("_")
-    spread = ending in SPREADS and (not stem or not {stem, f"{stem}_mean"}.isdisjoint(map(fold, columns)))
-    is_a_statistic = ending in (*_OTHER_STATISTICS, "lower", "upper")
-    spreads = {f"{stem}_{kind}" for kind in (*SPREADS, "se")}
-    if (
-        spread
-        or (is_a_statistic and not spreads.isdisjoint(map(fold, columns)))
-        or vocabulary.is_setting_column(column)
-    ):
+    if _is_named_as_a_spread(stem, ending, columns) or vocabulary.is_setting_column(column):
         return True
-    is_given_once = sheet.is_given_once(column) and not SEED_COLUMN.fullmatch(column)
-    if not (is_given_once or _sums_up(column) or _sums_up(ending)):
-        return False
-    others = list(filter(SEED_COLUMN.fullmatch, columns))
-    if len(others) > 1 and is_given_once:
+    if sheet.is_given_once(column) and not SEED_COLUMN.fullmatch(column) and _seed_columns(columns):
         return True
-    if len(others) < 2:
+    if _sums_up(column):
         results = (name for name in columns if not _sums_up(name) and not vocabulary.is_setting_column(name))
-        others = list(results) if _sums_up(column) else []
+        return _summarises(sheet, column, _seed_columns(columns) or list(results))
+    return _sums_up(ending) and _summarises(sheet, column, _seed_columns(columns))
+
+
+def _is_named_as_a_spread(stem: str, ending: str, columns: Sequence[str]) -> bool:
+    """Or as a further statistic beside one, as `PPO_min` is beside `PPO_std`."""
+    if ending in SPREADS:
+        return not stem or not {stem, f"{stem}_mean"}.isdisjoint(map(fold, columns))
+    if ending not in (*_OTHER_STATISTICS, "lower", "upper"):
+        return False
+    return not {f"{stem}_{kind}" for kind in (*SPREADS, "se")}.isdisjoint(map(fold, columns))
+
+
+def _seed_columns(columns: Sequence[str]) -> list[str]:
+    """Empty unless there are several."""
+    seeds = list(filter(SEED_COLUMN.fullmatch, columns))
+    return seeds if len(seeds) > 1 else []
+
+
+def _summarises(sheet: Sheet, column: str, others: Sequence[str]) -> bool:
     if not others:
         return False
     values, table = sheet.parse(column)[0], pd.DataFrame([sheet.parse(name)[0] for name in others])

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from figures.errors import FiguresError, listing
 from figures.fields import NONE, Value, find_key, notice_spellings, settings_label, task_spelling_key, typed_value
-from figures.runs import BASE_METHOD, NO_TASK, ROLES, SPREAD_MARK, Run, grouped
+from figures.runs import BASE_METHOD, NO_TASK, ROLES, Run, grouped
+from figures.sources.logs.averaged import metric_of
 from figures.sources.logs.layout.episodes import average_into_the_first, is_a_matrix_line, share_their_steps
 from figures.sources.logs.layout.fitting import Fields, match_anywhere
 from figures.sources.logs.layout.gather import evaluation_part
@@ -169,7 +170,7 @@ def _take_fields(run: Run, values: Mapping[str, str]) -> None:
 
 def _under_the_name(results: dict[str, T], metric: str) -> dict[str, T]:
     """A file's one metric, with its stated spread. Several keep their own names."""
-    old, *others = {name.partition(SPREAD_MARK)[0] for name in results} or {""}
+    old, *others = set(map(metric_of, results)) or {""}
     return results if others else {metric + name.removeprefix(old): value for name, value in results.items()}
 
 

@@ -136,8 +136,8 @@ class Tree:
         if len(members) >= _FEWEST_POINTS and all(steps) and all(map(_is_a_point, members.values())) and not are_seeds:
             self._visit_points(keys, [float(step[1]) for step in steps if step], list(members.values()))
             return
-        if key := _items_beside_their_mean(members):
-            self._visit_items(keys, key, _numbers(members[key]) or [])
+        if listed := _items_beside_their_mean(members):
+            self._visit_items(keys, *listed)
             return
         members = _with_statistics_flattened(members)
         if are_tasks([key for key, value in members.items() if isinstance(value, int | float)]):
@@ -306,17 +306,18 @@ def _with_statistics_flattened(members: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _items_beside_their_mean(members: dict[str, Any]) -> str | None:
-    """The key of the one list in an object such as `{"mean": 2, "std": 1, "raw": [1, 3]}`."""
+def _items_beside_their_mean(members: dict[str, Any]) -> tuple[str, list[float]] | None:
+    """The key and the numbers of the one list in an object such as `{"mean": 2, "std": 1, "raw": [1, 3]}`."""
     others = [key for key, value in members.items() if isinstance(value, list)]
     if len(others) != 1 or not are_statistics(members.keys() - others):
         return None
-    if is_a_score(others[0]) or infer_series.names_each_seed(others[0]):
+    (key,) = others
+    if is_a_score(key) or infer_series.names_each_seed(key):
         return None  # its own name says what it holds
-    mean, numbers = as_number(members.get("mean")), _numbers(members[others[0]])
+    mean, numbers = as_number(members.get("mean")), _numbers(members[key])
     if mean is None or not numbers or len(numbers) > infer_series.MOST_LISTED_SEEDS:
         return None
-    return others[0] if math.isclose(sum(numbers) / len(numbers), mean, rel_tol=1e-4, abs_tol=1e-9) else None
+    return (key, numbers) if math.isclose(sum(numbers) / len(numbers), mean, rel_tol=1e-4, abs_tol=1e-9) else None
 
 
 def _is_a_point(value: Any) -> bool:

@@ -87,8 +87,9 @@ def _as_its_names_say(
     if _holds_episodes(path, leaf, reading):
         notify("In a file that names one seed, a matrix's columns are averaged as episodes.", doubtful=False)
         return reading.as_episodes()
-    is_a_matrix = isinstance(leaf, np.ndarray) and reading.has_seeds
-    if not row_roles and is_a_matrix and vocabulary.names_only_participants(keys[-1] if keys else path.stem):
+    name = keys[-1] if keys else path.stem
+    may_be_agents = not row_roles and reading.has_seeds and vocabulary.itemises_participants(name)
+    if may_be_agents and isinstance(leaf, np.ndarray) and vocabulary.names_only_participants(name):
         doubt = f"its {len(reading.series)} series are averaged as one run's agents, which its name suggests"
         return reading.as_episodes()._replace(doubt=doubt, remedy="--column seed=index makes each row a run")
     if reading.doubt:
@@ -96,7 +97,7 @@ def _as_its_names_say(
     if is_alone and _are_seeds_in_one_seeds_folder(path, reading):
         doubt = f"its numbers are read as {len(reading.series)} runs, although its folder names one seed or run"
         return reading._replace(doubt=doubt)
-    if not row_roles and _may_be_agents(path, keys, reading):
+    if may_be_agents:
         doubt = f"its {len(reading.series)} series are read as seeds, although its name suggests one run's agents"
         remedy = "--column seed=index confirms that, and --where seed=0 takes the first"
         return reading._replace(doubt=doubt, remedy=remedy)
@@ -147,10 +148,6 @@ def _holds_episodes(path: Path, leaf: Leaf, reading: Reading) -> bool:
 def _are_seeds_in_one_seeds_folder(path: Path, reading: Reading) -> bool:
     folder = path.parent.name
     return reading.has_seeds and (seed_in(folder) is not None or _COUNTED_RUN.search(folder) is not None)
-
-
-def _may_be_agents(path: Path, keys: Keys, reading: Reading) -> bool:
-    return reading.has_seeds and vocabulary.itemises_participants(keys[-1] if keys else path.stem)
 
 
 def _without_overall_numbers(runs: Mapping[tuple[str, str], Run]) -> dict[tuple[str, str], Run]:
