@@ -21,7 +21,7 @@ CONFIG_NAMES = frozenset(
 )
 # Under these names a run's settings tell it from other runs, but its path names it.
 _OTHER_CONFIG = re.compile(
-    r"(?:(?:run|train|training|exp|experiment|env|resolved|used)[-_])?"
+    r"(?:(?:run|job|train|training|exp|experiment|env|resolved|used)[-_])?"
     r"(?:config|configuration|cfg|args|arguments|params|parameters|hparams|hyper_?param(?:eter)?s|settings|opts?|options|flags)"
     r"(?:[-_](?:resolved|used|snapshot))?\.(?:json|ya?ml|txt|ini|csv)",
     re.IGNORECASE,

@@ -103,6 +103,10 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
     if not rows:
         cause = "no line holds only numbers" if text.strip() else "the file is empty"
         raise FiguresError(f"{path}: {cause}. Check the file.")
+    if path.suffix.lower() == ".csv" and _begins_with_column_numbers(text, rows):
+        doubt = "its first line is read as the header that pandas writes; if it holds results, write 0 as 0.0"
+        notes.note("shape", f"{path.name}: {doubt}")
+        rows.pop(0)
     if not text.endswith("\n") and len(rows) > 2 and len(rows[-1]) < len(rows[-2]) == len(rows[0]):
         notes.note("cut-off", f"{path.name} ends inside a row, as a live or killed run does")
         rows.pop()
@@ -110,6 +114,16 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
         rows = [row[:-1] for row in rows]
     _refuse_decimal_commas(path, text, rows)
     return Numbers(rows, comments)
+
+
+def _begins_with_column_numbers(text: str, rows: list[Any]) -> bool:
+    """`0` or `0,1,2`, above numbers that all have a decimal point. A true zero would have one too."""
+    first, *later = text.split("\n", _LINES_TRIED)[:_LINES_TRIED]
+    later = list(filter(_is_data, later))
+    if len(later) < _FEWEST_IN_A_BLOCK or len(rows[0]) > len(rows):
+        return False
+    are_decimals = all("." in cell for line in later for cell in _cells(line))
+    return are_decimals and _cells(first) == list(map(str, range(len(rows[0]))))
 
 
 def _dressed_numbers(cells: list[str]) -> list[float | None]:

@@ -30,6 +30,7 @@ from figures.sources.logs.layout.infer_side_tables import (
     infer_side_matrices,
     infer_strays,
     infer_summaries,
+    infer_traces,
     intervals_question,
 )
 from figures.sources.logs.layout.infer_tasks import infer_tasks
@@ -37,6 +38,7 @@ from figures.sources.logs.layout.infer_tries import (
     infer_tries,
     job_numbers_question,
     loose_files_question,
+    round_numbers_question,
     seedless_question,
     tries_question,
 )
@@ -73,7 +75,7 @@ def infer(pieces: Sequence[Run], given: Layout, context: Context) -> tuple[Layou
         layout = replace(given, parts=infer_parts(pieces, context.roots))
         runs = with_parts(pieces, layout.parts)
         summaries, unsummarised = infer_summaries(runs, context.is_wanted)
-        layout = replace(layout, skips=tuple(summaries))
+        layout = replace(layout, skips=(*summaries, *infer_traces(runs, context.is_wanted)))
         summarising = {skip.path for skip in summaries}
         listed = [run for run in runs if run.place in summarising]
         runs = without_repeats(runs, layout)
@@ -128,6 +130,7 @@ def _mixture_question(placed: Sequence[Placed]) -> list[Question]:
 def _pooling_question(placed: Sequence[Placed]) -> list[Question]:
     return (
         job_numbers_question(placed)
+        or round_numbers_question(placed)
         or seedless_question(placed)
         or loose_files_question(placed)
         or tries_question(placed)
@@ -187,7 +190,7 @@ def _with_paths(layout: Layout, placed: Sequence[Placed], context: Context) -> t
     if not layout.pattern and not layout.task_key:
         questions = _with_the_only_task(trails, questions)
     if not layout.pattern and not layout.method_key:
-        if unsure:
+        if unsure := [trail for trail in unsure if trail.first(Role.NUMBER)]:  # the others' have joined their tasks
             questions.append(_numbers_question(unsure))
         questions += _two_numbers_question(trails)
     layout = replace(layout, settings=infer_names.settings_in_paths(trails))

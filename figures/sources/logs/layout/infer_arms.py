@@ -132,7 +132,13 @@ def _holds_labels(sheet: Sheet, column: str, levels: int) -> bool:
         return False
     if kind == "dressed numbers":
         return 2 * levels <= len(sheet) and any(map(vocabulary.names_outcome, sheet.columns))
-    return True
+    return kind != "flags" or not _stands_among_scores(sheet, column)
+
+
+def _stands_among_scores(sheet: Sheet, column: str) -> bool:
+    """As `perfect` does between `score` and `total_reward`."""
+    scores = [at for at, name in enumerate(sheet.columns) if is_a_score(name)]
+    return bool(scores) and scores[0] < sheet.columns.index(column) < scores[-1]
 
 
 def _appended_runs(sheet: Sheet, roles: Mapping[str, str]) -> NDArray[np.int64] | None:

@@ -13,6 +13,7 @@ from figures.sources.logs.layout.number_slots import (
     Number,
     NumberSlot,
     grows_by_factors,
+    is_a_count,
 )
 from figures.sources.logs.layout.slots import last_words_in, words_in
 from figures.sources.logs.layout.tokens import NUMBER_ROLES, Role, without_extension
@@ -23,6 +24,7 @@ from figures.sources.logs.layout.vocabulary import (
 )
 
 _RLLAB_ENDING = re.compile(r"(?<=_)\d{4}--s-(\d+)(?![^/])")
+_OVERRIDE = re.compile(r"_[A-Za-z][\w.]*=[^/]*,")
 _FEWEST_HASHES = 4
 _FEWEST_RANDOM_WORDS, _SHORTEST_RANDOM_WORD = 6, 5  # fewer or shorter names have one length by chance
 _MOSTLY_DISTINCT = 0.9  # of the words that are drawn from a list
@@ -61,6 +63,17 @@ def mark_launch_counts(numbers: Sequence[Number]) -> None:
     if values and min(values) == 1 and max(values) < SMALL and not grows_by_factors(values):
         for number in appended:
             number.trail.assign([number.token], Role.ID, "Stable-Baselines3 counts its launches")
+
+
+def mark_job_counts(numbers: Sequence[Number]) -> None:
+    """Hydra numbers a sweep's jobs from 0, and may add each one's overrides: `3_env=Ant-v4,seed=1`."""
+    leading = [
+        one for one in numbers if one.neighbours[0] is None and _OVERRIDE.match(one.trail.address, one.token.end)
+    ]
+    values = {number.value for number in leading}
+    if 0 in values and len(values) > 2 and is_a_count(values):
+        for number in leading:
+            number.trail.assign([number.token], Role.ID, "a sweep numbers its jobs before their settings")
 
 
 def mark_second_downloads(numbers: Sequence[Number]) -> None:

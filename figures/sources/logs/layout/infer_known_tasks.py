@@ -16,7 +16,7 @@ from figures.sources.logs.layout.vocabulary import algorithms_in, names_task, sq
 
 _LABELLED_TASK = re.compile(r"(?<![^/_,])(?P<label>env|task|game)[-=](?P<task>[A-Za-z][^/_,=]*)(?=_|,|/|$)")
 MOST_PATHS = 0.7  # of the paths, which a slot must be found in
-_LONGEST_KNOWN_TASK = 3  # words
+_LONGEST_KNOWN_TASK = 4  # words
 
 
 def known_tasks(shapes: Sequence[Shape]) -> dict[Shape, Span]:

@@ -12,6 +12,7 @@ from figures.runs import grouped
 from figures.sources.logs.layout.infer_file_metrics import is_unnamed
 from figures.sources.logs.layout.infer_metric import have_equal_values, is_a_score
 from figures.sources.logs.layout.infer_task_echoes import (
+    drop_families_of_some_tasks,
     drop_levels_named_after_the_task,
     drop_levels_that_follow_the_task,
     drop_numbers_that_follow_the_task,
@@ -153,6 +154,7 @@ def infer_names(trails: Sequence[Trail], root: str) -> None:
         drop_levels_that_follow_the_task(trails)  # in `mujoco/ant/sac` and `dmc/cheetah/sac`, the name is `sac`
     for trail in trails:
         _drop_shared_levels(trail, shared)
+    drop_families_of_some_tasks(trails)
     drop_levels_that_follow_the_task(trails)
     drop_numbers_that_follow_the_task(voters)
     drop_settings_of_tasks(voters)

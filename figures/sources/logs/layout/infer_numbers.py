@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from itertools import pairwise
 
 from figures.fields import typed_value
@@ -12,6 +12,7 @@ from figures.runs import grouped
 from figures.sources.logs.layout.infer_ids import (
     mark_ids_in_run_columns,
     mark_invented_names,
+    mark_job_counts,
     mark_launch_counts,
     mark_random_words,
     mark_rllab_endings,
@@ -33,7 +34,6 @@ from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
     FAVOURITE_SEEDS,
     SPLITS,
-    is_algorithm,
     is_experiment_noun,
     is_log_word,
     names_metric,
@@ -55,6 +55,7 @@ def infer_numbers(trails: Sequence[Trail]) -> list[Trail]:
     mark_short_hashes(trails)
     mark_words_after_times(trails)
     mark_launch_counts(numbers)
+    mark_job_counts(numbers)
     mark_second_downloads(numbers)
     mark_wide_ids([number for number in numbers if number.token.role is Role.NUMBER])
     mark_random_words(trails)
@@ -202,7 +203,7 @@ class _Judge:
         if number.is_glued or (is_experiment_noun(number.label) and not self._is_in_a_task(number)):
             return False
         small = max(values) < SMALL
-        if is_algorithm(number.label) or number.follows_an_acronym:
+        if number.follows_an_algorithm or number.follows_an_acronym:
             return small or are_seeds(values) or not any(value % 10 == 0 for value in values)
         return small and self._is_in_a_task(number) and (len(values) > 2 or _are_first_few(values))
 
@@ -274,7 +275,7 @@ class _Judge:
         number, values = slot.first, slot.peers.values
         if number.is_marked or _words(number.trail, without=number.token) in self.plain_names:
             return is_a_count(values | {1}) or number.is_marked or values == {1}
-        if number.word is None or (is_algorithm(number.label) and not number.is_glued):
+        if number.word is None or (number.follows_an_algorithm and not number.is_glued):
             own_level = number.word is not None and number.neighbours[0] is not None and values == {1}
             return own_level or is_a_count(values) or (len(values) > 2 and slot.has_one_run_a_value)
         return slot.has_one_run_a_value and self._follows_the_seeds(slot)
@@ -301,8 +302,7 @@ class _Judge:
         if number.is_glued and starts_late and number.label not in slot.peers.accepted_labels:
             return None  # `dh4` is no repeat for standing beside `PR0` to `PR9`
         # After `bandit_noise`, a long count from 0 that `bandit` has too is no amount of noise.
-        is_the_whole_count = slot.values == slot.peers.accepted and slot.values >= set(range(_FEWEST_LOOPED))
-        counts_alike = is_the_whole_count or slot.values >= set(range(_FEW_REPEATS))
+        counts_alike = _is_most_of_a_loop(slot.values, slot.peers.accepted) or slot.values >= set(range(_FEW_REPEATS))
         # Nor is the number of `ppo_steps_1` an amount, beside `ppo_reward_1`.
         counts_alike |= names_metric(number.label) and _beside_its_label(number) in self.with_numbered_metrics
         if (slot.is_a_setting and not counts_alike) or not slot.values <= slot.peers.accepted or not is_telling:
@@ -313,6 +313,12 @@ class _Judge:
         if _folder_of(number.trail, number.token) in self.spelled_out:
             return None
         return Role.RUN, "other paths count repeats in this place"
+
+
+def _is_most_of_a_loop(values: Set[int], count: Set[int]) -> bool:
+    """Whether they are a long count from 0, but for a run or two that crashed."""
+    is_a_loop = count >= set(range(_FEWEST_LOOPED))
+    return is_a_loop and len(values) >= _FEWEST_LOOPED and len(count - values) <= len(count) // _FEWEST_LOOPED
 
 
 def _is_a_decimal_part(number: Number) -> bool:

@@ -29,7 +29,9 @@ def is_a_setting(name: str, *, whole_level: bool = False) -> bool:
     if not stem or "=" in name or re.search(r"[a-z]0\.\d+$", name):
         return True
     last = re.split(r"[-_ ]", stem)[-1]
-    return vocabulary.names_setting(stem) if whole_level else vocabulary.names_amount(last)
+    if whole_level:
+        return vocabulary.names_setting(stem) or vocabulary.names_length_of_training(stem)
+    return vocabulary.names_amount(last)
 
 
 def mark_tasks(spans: dict[Shape, Span], reason: str) -> None:
@@ -50,17 +52,30 @@ def fill_in_tasks(trails: Sequence[Trail]) -> list[Question]:
     models = [trail for trail in trails if trail.first(Role.TASK)]
     levels = {_task_level(trail) for trail in models}
     methods = Counter(_around_task(trail) for trail in models)
+    spans = {}
     for shape in shapes_of([trail for trail in trails if not trail.has_task]):
         span = shape.find(lambda text: squeezed(text) in spellings, LONGEST_TASK)
-        span = span or _between(shape, methods) or _at_level(shape, levels)
-        if span:
-            mark_tasks({shape: span}, "other paths have their task in this place")
+        if span := span or _between(shape, methods) or _at_level(shape, levels):
+            spans[shape] = span
+    mark_tasks(_without_methods_words(spans, methods), "other paths have their task in this place")
     _mark_other_names(trails, levels, methods)
     _extend_tasks(trails)
     for trail in trails:
         if not trail.has_task and (task := _mentioned_task(trail, tasks)):
             trail.fixed["task"], trail.reasons["a column or setting names this task"] = task, None
     return _ask_for_missing_tasks(trails)
+
+
+def _without_methods_words(spans: dict[Shape, Span], methods: Iterable[Ends]) -> dict[Shape, Span]:
+    """Beside `sarsa_cartpole_tile` and the task `grid`, the task of `dqn_grid_tile` is `grid` too."""
+    endings = {after for _, after in methods if after}
+    tasks = {shape.text(span) for shape, span in spans.items()}
+    shorter = {}
+    for shape, (start, end) in spans.items():
+        for cut in range(start + 1, end):
+            if shape.text((start, cut)) in tasks and tuple(word.text for word in shape.words[cut:end]) in endings:
+                shorter[shape] = start, cut
+    return spans | shorter
 
 
 def _mark_other_names(trails: Sequence[Trail], levels: set[tuple[int, int] | None], methods: Iterable[Ends]) -> None:

@@ -55,6 +55,7 @@ def infer_parts(pieces: Sequence[Run], roots: Collection[str]) -> tuple[Part, ..
         homes.setdefault(home, set()).update(source for piece in own for source in piece.source.split("+"))
     claims |= folder.by_nesting(homes, claims)
     claims |= folder.below_seeds(claims)
+    claims |= folder.by_metrics(claims)
     return _rules(folder, claims)
 
 
@@ -158,6 +159,24 @@ class _Folder:
                 found.append(_Claim(home, place, "it lies in one seed's folder, beside that run's own log", name))
         by_name = grouped(found, lambda claim: claim.prefix)
         return {claim.place: claim for own in by_name.values() if len(own) > 1 for claim in own}
+
+    def by_metrics(self, claims: dict[str, _Claim]) -> dict[str, _Claim]:
+        """A tracker exports a file for each chart. All name the same runs, and no two hold the same metric."""
+        exports = [
+            place
+            for place, pieces in self.places.items()
+            if place not in claims and len(pieces) > 1 and all(piece.title and piece.curves for piece in pieces)
+        ]
+        reason = "the files beside it hold other metrics of the same runs"
+        found: dict[str, _Claim] = {}
+        for home, files in grouped(exports, posixpath.dirname).items():
+            titles = [{piece.title for piece in self.places[file]} for file in files]
+            metrics = [{name for piece in self.places[file] for name in piece.metrics} for file in files]
+            are_apart = len(files) > 1 and sum(map(len, metrics)) == len(set().union(*metrics))
+            name_tasks = any(token.role is Role.TASK for file in files for token in tokenise(posixpath.basename(file)))
+            if are_apart and len(set.intersection(*titles)) > 1 and not name_tasks:
+                found |= {file: _Claim(home, file, reason) for file in files}
+        return found
 
 
 def _is_a_seeded_evaluation(name: str) -> bool:

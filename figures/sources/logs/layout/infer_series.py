@@ -13,6 +13,7 @@ from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.infer_metric import is_a_score
 from figures.sources.logs.layout.tokens import without_extension
 from figures.sources.logs.layout.vocabulary import algorithms_in, is_log_name, names_metric, names_task, words_of
+from figures.sources.tabular.header import fold
 
 Keys = tuple[str, ...]
 _JUST_THE_NUMBERS = frozenset({"values", "value", "y", "ys", "data", "arr_0"})
@@ -24,6 +25,8 @@ _MOST_PLAIN_SEEDS = 5  # under a method's name, more keys that count 0, 1, 2… 
 _REPEATS = frozenset({"seed", "seeds", "runs", "trials", "repeats"})
 _BESIDE_REPEATS = frozenset({"per", "by", "all", "each", "individual", "raw", "results", "values", "data"})
 
+_NUMBERING = frozenset({"id", "ids", "idx", "index", "indices", "list", "number", "numbers"})  # as in `episode_ids`
+
 
 class Meaning(NamedTuple):
     alias: str
@@ -34,7 +37,7 @@ def meanings_of(
     keys: Sequence[Keys], path: PurePath, with_steps: Collection[Keys], known_runs: Collection[Keys]
 ) -> dict[Keys, Meaning]:
     """`with_steps` are the keys whose numbers have a list of steps beside them. Inside a known run, keys are metrics."""
-    bare = {own: own[:-1] if own and own[-1].lower() in _JUST_THE_NUMBERS else own for own in keys}
+    bare = {own: without_filler(own) for own in keys}
     siblings: dict[Keys, set[str]] = {}
     for own in bare.values():
         for depth, key in enumerate(own):
@@ -43,6 +46,7 @@ def meanings_of(
     of_metrics = {parent for parent, names in siblings.items() if are_metrics(names)}
     of_runs = {parent for parent, names in siblings.items() if any(map(_names_a_run, names))}
     file_names_a_run = not is_log_name(path.stem) and not any(map(names_metric, words_of(without_extension(path.name))))
+    known_runs = {*known_runs, *_objects_with_a_score(bare.values())}
     meanings = {}
     for original, own in bare.items():
         is_metric = [own[:depth] in of_metrics and not _names_a_run(key) for depth, key in enumerate(own)]
@@ -55,6 +59,21 @@ def meanings_of(
         metric = "/".join(key for key, metric in zip(own, is_metric, strict=True) if metric)
         meanings[original] = Meaning("/".join(name.replace("/", "_") for name in names), metric)
     return meanings
+
+
+def without_filler(keys: Keys) -> Keys:
+    """A last key such as `values` says nothing."""
+    return keys[:-1] if keys and keys[-1].lower() in _JUST_THE_NUMBERS else keys
+
+
+def _objects_with_a_score(keys: Collection[Keys]) -> set[Keys]:
+    """Each is one run, whatever else it records, unless a key further in names a run or itemises a metric."""
+    scored = {own[:-1] for own in keys if own and is_a_score(own[-1]) and not _names_a_run(own[-1])}
+    for own in keys:
+        for depth in range(len(own) - 1):
+            if own[:depth] in scored and (is_a_metric(own[depth]) or any(map(_names_a_run, own[depth:]))):
+                scored.remove(own[:depth])
+    return scored
 
 
 def are_scores_by_task(lengths: Mapping[Keys, int], are_unordered: Callable[[], bool]) -> bool:
@@ -100,6 +119,12 @@ def names_each_seed(key: str) -> bool:
 
 def names_final_scores(key: str) -> bool:
     return "final" in words_of(key) and (is_a_score(key) or "losses" in words_of(key))
+
+
+def names_steps(key: str) -> bool:
+    last_word = "".join([word for word in words_of(key) if word not in _NUMBERING][-1:])
+    spellings = [fold(key), last_word, last_word.removesuffix("s")]
+    return bool(vocabulary.step_names(spellings) or {*vocabulary.ROUND_NUMBERS, "timestamps"}.intersection(spellings))
 
 
 def names_repeats(key: str) -> bool:

@@ -24,6 +24,7 @@ from figures.sources.logs.layout.vocabulary import (
     SPREADS,
     algorithms_in,
     is_log_word,
+    names_a_trace,
     names_aggregate,
     names_margin,
     names_summary,
@@ -31,6 +32,7 @@ from figures.sources.logs.layout.vocabulary import (
     words_of,
 )
 from figures.sources.logs.metrics import fitting
+from figures.sources.tabular.header import fold
 from figures.sources.tabular.statistics import MEAN_WORDS, Words, as_spread, name_words, subject_of
 
 _HOLDS_MEANS = "it holds the means of runs that are here too"
@@ -121,12 +123,30 @@ def _has_history(run: Run) -> bool:
     return any(curve.step.min() < curve.step.max() for curve in run.curves.values())
 
 
+def infer_traces(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[Skip]:
+    """Tables that follow an agent action by action, beside more runs whose scores have no actions."""
+    files = grouped((run for run in runs if run.curves and not run.named), lambda run: run.place)
+    traces = [place for place, own in files.items() if all("action" in map(fold, run.curves) for run in own)]
+    others = [run for place in files.keys() - traces for run in files[place] if any(map(is_a_score, run.curves))]
+    unnamed = [place for place in traces if not any(run.method or run.seed or is_wanted(run) for run in files[place])]
+    if len(others) <= len(traces):
+        return []
+    return [
+        Skip(place or ROOT, "it traces single actions, unlike the runs beside it")
+        for place in unnamed
+        if names_a_trace(place)
+    ]
+
+
 def infer_strays(placed: Sequence[Placed]) -> list[Skip]:
     """A log with no seed, beside logs of the same name that spell theirs out, is a trial, an average or a side table."""
     seeded = grouped((one for one in placed if one.path_seed), lambda one: (_plain(one.run.method), one.run.task))
     most_are_seeded = 4 * sum(map(len, seeded.values())) >= 3 * len(placed)
+    runs_in = Counter(one.run.place for one in placed)
     skips = []
     for one in placed:
+        if one.run.name == one.run.place and runs_in[one.run.place] > 1:
+            continue  # to skip its name would be to skip the whole file
         if not one.is_only_counted or one.has_stamp or not one.run.metrics or one.method_from == "pattern":
             continue
         beside = seeded.get((_plain(one.run.method), one.run.task), [])

@@ -12,6 +12,7 @@ from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
     algorithms_in,
     is_algorithm,
+    names_variant,
     squeezed,
 )
 
@@ -45,6 +46,27 @@ def drop_suites(trails: Sequence[Trail]) -> None:
     one_names_its_task = any(squeezed(task).startswith(squeezed(suite)) for task, suite in pairs)
     if len(pairs) == len(tasks) and one_names_its_task and not any(map(algorithms_in, suites)):
         for trail, (level, _) in places.items():
+            trail.assign_level(level, Role.ANY, "one level only follows the task")
+
+
+def drop_families_of_some_tasks(trails: Sequence[Trail]) -> None:
+    """In `bits/n6/her` beside `reach/her`, the first folder only gathers tasks, and would part `her` from itself."""
+    above = {}
+    for trail in trails:
+        task, names = trail.first(Role.TASK), trail.level_names()
+        if task and task.level - 1 in names and max(names) > task.level:
+            above[trail] = task.level - 1
+    tasks = {trail.task for trail in above}
+    plain = [trail for trail in trails if trail not in above]
+    pairs = {(trail.task, trail.level_names()[level]) for trail, level in above.items()}
+    if len(pairs) > len(tasks) or any(trail.task in tasks for trail in plain) or not plain:
+        return
+    rests = {
+        "/".join(name for at, name in trail.level_names().items() if at != level) for trail, level in above.items()
+    }
+    is_a_name = any(algorithms_in(name) or names_variant(name) for _, name in pairs)
+    if not is_a_name and not rests.isdisjoint(trail.name for trail in plain if trail.task):
+        for trail, level in above.items():
             trail.assign_level(level, Role.ANY, "one level only follows the task")
 
 

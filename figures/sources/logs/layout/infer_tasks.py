@@ -198,6 +198,8 @@ def _choose(slots: Sequence[Slot]) -> tuple[Slot | None, str, Question | None]:
     upper, lower = sorted([best, rival], key=lambda slot: next(iter(slot.spans.values())))
     if _lies_below_the_seed(lower) and len(lower.values) > _FAR_MORE * len(upper.values):
         return lower, "many folders below one seed's are likeliest the tasks of its agent", _doubt(lower, upper)
+    if any(map(vocabulary.names_network, upper.values)) and not any(map(vocabulary.names_variant, lower.values)):
+        return lower, "these words are crossed with others that name networks", _doubt(lower, upper)
     if best.boundary is Boundary.LEVEL and not (crossed and lower.contrast.leans):
         return upper, "of two levels of folders, the upper is usually the task", _doubt(upper, lower)
     if known := next((slot for slot in ranked if any(map(names_task, slot.values))), None):

@@ -18,6 +18,7 @@ from figures.sources.logs.layout.vocabulary import algorithms_in, logs_a_setting
 
 _FEWEST_TRIES = 3  # of two runs, one may just have crashed
 _JOB_DIGITS = 5  # or more; seeds seldom all have so many
+_ROUND = 5  # people choose amounts that it divides
 _FAR_LONGER = 2  # times; seeds of one method stop closer together
 
 
@@ -111,6 +112,19 @@ def job_numbers_question(placed: Sequence[Placed]) -> list[Question]:
         return []
     text = f"{listing((one.run.name for one in placed), 3)} are averaged as repeats, since only numbers name them."
     return [Question(text, ("If they are several methods, list them in --fields FILE, and add --method-key COLUMN",))]
+
+
+def round_numbers_question(placed: Sequence[Placed]) -> list[Question]:
+    """Folders `5`, `10` and `20`, with no word to say what they count, are as likely a setting's values as seeds."""
+    seeds = {one.run.seed for one in placed}
+    are_bare = all(one.run.seed == one.address.partition("/")[0] for one in placed)
+    if len(seeds) < 2 or not are_bare or any(one.run.config for one in placed):
+        return []
+    if not all(seed.isdigit() and int(seed) > 0 and int(seed) % _ROUND == 0 for seed in seeds):
+        return []
+    below = min(one.address.count("/") for one in placed)
+    text = f"The folders {listing(sorted(seeds, key=int), 4)} are averaged as seeds, although their numbers are round."
+    return [Question(text, (f"If they are a setting's values, add --pattern '{{method}}{'/*' * below}'",))]
 
 
 def seedless_question(placed: Sequence[Placed]) -> list[Question]:

@@ -15,6 +15,7 @@ from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
     COUNTERS,
     FAVOURITE_SEEDS,
+    is_algorithm,
     is_task_noun,
     names_participant,
     takes_whole_numbers,
@@ -60,6 +61,12 @@ class Number:
         if word and word.role is Role.NUMBER:
             word = Number(self.trail, word).word
         return word is not None and word.text.isupper()
+
+    @property
+    def follows_an_algorithm(self) -> bool:
+        """Whose name may have two words, as in `q_learning_2`."""
+        before = self.word and Number(self.trail, self.word).neighbours[0]
+        return is_algorithm(self.label) or bool(before and is_algorithm(f"{before.text}_{self.label}"))
 
     @property
     def label(self) -> str:

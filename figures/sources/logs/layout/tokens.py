@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise
 
 from figures.sources.logs.layout.vocabulary import (
     CONTROL_TASK,
@@ -61,6 +62,7 @@ _TIME_AND_HOST = re.compile(rf"{_MONTH}\d\d_\d\d-\d\d-\d\d_([^_=]+)(?![^_])")
 _TASK_LABEL = re.compile(
     r"(?<![^-_,])(?:(?:env|task)_(?:name|id)(?=[-_=]\0)|env(?=[-_](?!\d)|$)|(?:env|env_id|task|game)=(?=\0))"
 )
+_LABELLED_ID = re.compile(r"(?<![^-_,/])(?:env|env_id|env_name|task)=([A-Za-z][A-Za-z0-9-]{0,80}-v\d+)(?![A-Za-z0-9])")
 _WORD = re.compile(r"[^-_ .,={}\0]+(?:(?<=\d)(?:\.\d|e-\d)[^-_ .,={}\0]*|(?<=\de)-\d+)*")
 _LEADING_METRIC = re.compile(r"^(?:rewards|returns|scores|losses)(?=[A-Z])")  # as in `rewardsDQN`
 _NUMBERED_WORD = re.compile(r"(\D+|(?i:a[23]c|d3qn))(\d+)")
@@ -122,11 +124,13 @@ def up_to_the_seed(name: str) -> str:
 
 def tokenise(path: str, tasks: Collection[str] = (), *, loosely: bool = False) -> list[Token]:
     """`tasks` are those that the run is known to have. `loosely`, they are found without their version too."""
+    tasks = tasks or _LABELLED_ID.findall(path)[:1]
     tokens: list[Token] = []
     offset = 0
     for level, name in enumerate(path.split("/")):
         tokens += _Level(without_extension(name), offset, level).tokens(tasks, loosely=loosely)
         offset += len(name) + 1
+    _keep_the_named_seed(tokens)
     _keep_one_task(tokens, tasks)
     return tokens
 
@@ -216,6 +220,15 @@ class _Level:
             self.take((word.start() + numbered.end(1), word.end()), Role.NUMBER)
         else:
             self.take(word.span(), Role.WORD)
+
+
+def _keep_the_named_seed(tokens: list[Token]) -> None:
+    """In `safe_S12/seed_0`, the `S12` is part of a name."""
+    seeds = [(label, number) for label, number in pairwise(tokens) if number.role is Role.SEED]
+    named = [number for label, number in seeds if label.text.lower() != "s"]
+    for label, number in seeds:
+        if named and label.text == "S" and number.level < named[0].level:
+            label.role = number.role = Role.WORD
 
 
 def _keep_one_task(tokens: list[Token], stated: Collection[str]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -9,8 +10,8 @@ from itertools import groupby
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.naming import ROOT, Placed
 from figures.sources.logs.layout.patterns import joined_name
-from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token, tokenise, without_extension
-from figures.sources.logs.layout.vocabulary import names_task, names_variant
+from figures.sources.logs.layout.tokens import NAME_ROLES, Role, Token, tokenise, unversioned, without_extension
+from figures.sources.logs.layout.vocabulary import algorithms_in, names_task, names_variant
 
 Phrase = list[Token]
 
@@ -88,7 +89,28 @@ def trails_of(placed: Sequence[Placed]) -> list[Trail]:
         for trail, tasks in own_tasks.items():
             if len(tasks) == 1 and trail.tokens:
                 trail.tokens = tokenise(trail.address, tasks, loosely=True)
+    _complete_ids(trails)
     return trails
+
+
+def _complete_ids(trails: Sequence[Trail]) -> None:
+    """The folder `Hockey-One-v0` is one id, where `One-v0` never follows other words and the method stands elsewhere."""
+    for task, own in grouped(trails, lambda trail: trail.task).items():
+        levels = {trail: _level_ending_in_its_task(trail) for trail in own}
+        texts = {trail.text(tokens) if tokens and len(trail.levels()) > 1 else "" for trail, tokens in levels.items()}
+        whole, *others = texts
+        lead = whole.removesuffix(task)
+        is_an_id = re.fullmatch(r"[A-Z][A-Za-z\d-]*-v\d+", whole) and not names_task(unversioned(task))
+        if is_an_id and not others and not algorithms_in(lead) and not names_variant(lead):
+            for trail, tokens in levels.items():
+                trail.assign(tokens, Role.TASK)
+
+
+def _level_ending_in_its_task(trail: Trail) -> list[Token]:
+    task = trail.first(Role.TASK)
+    level = [token for token in trail.tokens if task and token.level == task.level]
+    is_so = level and level[-1] is task and all(token.role in NAME_ROLES for token in level[:-1])
+    return level if is_so and not trail.runs[0].task else []
 
 
 def _unmark_second_versions(trails: Sequence[Trail]) -> None:

@@ -207,6 +207,10 @@ def names_budget(key: str) -> bool:
     return re.search(r"(?i)steps|t_max|epochs|episodes|frames|iterations", key) is not None
 
 
+def names_length_of_training(word: str) -> bool:
+    return word.lower() in ("updates", "epochs", "iterations", "iters", "episodes", "timesteps")
+
+
 def names_the_run(key: str) -> bool:
     return _RUN_NAME.search(key) is not None
 
@@ -271,7 +275,7 @@ SPLITS = re.compile(r"train(ing)?|valid(ation)?|val|eval(uation)?|test", re.IGNO
 _STORAGE = _set(
     "tb tblog tblogs tensorboard summary summaries events log logs csv monitor monitors wandb mlruns sacred scalars "
     "runs raw metrics progress history results result curve curves data stats output outputs plot plots report file "
-    "diagnostics"
+    "diagnostics tables"
 )
 _QUANTITIES = _set("score scores evaluations loss losses return returns reward rewards episode episodes length lengths")
 _RAW_FOLDERS = _set("trajectories trajectory trajs traces demos demonstrations")
@@ -286,13 +290,13 @@ COUNTERS = _set("run trial rep repeat repetition replicate version number job fo
 _VARIANTS = _set(
     "baseline baselines base ours default vanilla ablation ablations sweep old new before after control experiment exp "
     "main final best tuned small medium large big tiny fast slow high low on off true false yes no with without wo none "
-    "full per prioritized uniform double dueling noisy clip kl gae norm mlp cnn lstm gru rnn transformer adam sgd rmsprop "
+    "full per prioritized uniform double dueling noisy clip kl gae norm mlp cnn gnn lstm gru rnn transformer adam sgd rmsprop "
     "relu tanh linear constant const cosine fixed adaptive shared separate online offline pretrained scratch dense sparse "
     "deterministic stochastic greedy softmax cpu gpu smoke debug quick pilot standard "
     "def opt optimized optimised"
 )
 _NEVER_IN_A_TASK = _set(
-    "cfg config variant default baseline ablation tuned lr no with without wo seeds mlp cnn lstm gru rnn transformer"
+    "cfg config variant default baseline ablation tuned lr no with without wo seeds mlp cnn gnn lstm gru rnn transformer"
 )
 _EXPERIMENT_NOUNS = _set("exp experiment config cfg setting variant sweep hparam hparams")
 _TASK_NOUNS = _set("env task map level maze grid scenario game world enemy arms case")
@@ -347,6 +351,10 @@ def names_raw_data(level: str, *, is_a_file: bool) -> bool:
     return bool(is_a_q_table) or (bool(words) and raw.issuperset(words))
 
 
+def names_a_trace(path: str) -> bool:
+    return not {"trace", "trajectory", "rollout", "dump", "step", "steps"}.isdisjoint(words_of(path.rpartition("/")[2]))
+
+
 def names_variant(name: str) -> bool:
     words = words_of(name)
     only_such_words = bool(words) and all(word in _VARIANTS or word == "agent" or is_log_word(word) for word in words)
@@ -393,7 +401,7 @@ def looks_invented(title: str) -> bool:
 
 
 def names_network(name: str) -> bool:
-    return any(word == "ff" or word.endswith(("rnn", "mlp", "cnn", "lstm", "gru")) for word in words_of(name))
+    return any(word == "ff" or word.endswith(("rnn", "mlp", "cnn", "gnn", "lstm", "gru")) for word in words_of(name))
 
 
 def algorithms_in(name: str) -> frozenset[str]:
@@ -450,7 +458,7 @@ _TASKS = _set(
 _ENVIRONMENT_CLASS = r"[A-Z][A-Za-z\d]*(?<!Vec)Env"  # as `SpyEnv` is
 _TASK_FAMILIES = _set("minigrid gridworld highway sokoban snake tetris")
 # A version at the end, as in a Gym id, or armies, as in a StarCraft map.
-ARMIES = re.compile(r"\d+[a-z]\d+[a-z](\d+[a-z])?|\d+[a-z]\w*_vs_\w+")
+ARMIES = re.compile(r"\d+[a-z]\d+[a-z](\d+[a-z])?|\d+[a-z][a-z\d]*_vs_[a-z\d]+")
 DIFFICULTIES = ("easy", "medium", "middle", "normal", "hard", "difficult")  # in their order
 _TASK_SHAPE = re.compile(rf"[A-Z][A-Za-z]*[vV]\d|{ARMIES.pattern}")
 

@@ -10,6 +10,10 @@ from typing import Any
 
 from figures.errors import FiguresError, listing, notify
 from figures.runs import grouped
+from figures.sources.logs.formats.shared.json_episodes import (
+    with_each_records_episodes_averaged,
+    with_each_steps_episodes_averaged,
+)
 from figures.sources.logs.formats.shared.rows import MAX_DEPTH, flattened
 from figures.sources.logs.layout import infer_series
 from figures.sources.logs.layout.infer_metric import is_a_score
@@ -71,7 +75,8 @@ class Tree:
 
         scored = {place for key, everywhere in self._lone_numbers.items() if is_a_score(key) for place in everywhere}
         self._lift_histories(scored)
-        with_curves = {keys[:-1] for keys in self.leaves if keys and infer_series.names_a_curve(keys[-1])}
+        series = {*self.leaves, *map(infer_series.without_filler, self.leaves)}
+        with_curves = {keys[:-1] for keys in series if keys and infer_series.names_a_curve(keys[-1])}
         final = self._final_results(scored, with_curves)
         for key, everywhere in self._lone_numbers.items():
             is_an_outcome = names_outcome(key) or key in MEAN_WORDS
@@ -90,7 +95,8 @@ class Tree:
             return scored
         holders = {keys[:depth] for keys in (*self.leaves, *self.runs) for depth in range(len(keys) + 1)}
         apart = {place for place in scored - holders if not self._is_in_a_run(place)}
-        beside_holders = (place for place in apart if place[:-1] in holders and place[:-1] not in with_curves)
+        outside_curves = (one for one in apart if with_curves.isdisjoint(one[:depth] for depth in range(len(one))))
+        beside_holders = (place for place in outside_curves if place[:-1] in holders)
         rivals = {place for place in beside_holders if not infer_series.names_a_digest(place[-1])}
         if summaries := sorted("/".join(place) for place in apart - rivals):
             notify(
@@ -139,7 +145,7 @@ class Tree:
         if listed := _items_beside_their_mean(members):
             self._visit_items(keys, *listed)
             return
-        members = _with_statistics_flattened(members)
+        members = _with_statistics_flattened(with_each_steps_episodes_averaged(members, keys))
         if are_tasks([key for key, value in members.items() if isinstance(value, int | float)]):
             members = {key: [value] if isinstance(value, int | float) else value for key, value in members.items()}
         for key, value in members.items():
@@ -250,6 +256,8 @@ class Tree:
             self.visit((*keys, f"run_{position}"), item)
 
     def _visit_objects(self, keys: Keys, objects: list[dict[str, Any]]) -> None:
+        if not _are_runs(keys, objects):
+            objects = with_each_records_episodes_averaged(objects)
         are_points = all(map(_is_a_point, objects))
         if are_points and _have_rising_steps(by_run := _by_their_names(objects)):
             self._visit_rows(keys, by_run)

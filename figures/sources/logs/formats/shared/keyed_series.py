@@ -14,15 +14,13 @@ from figures.runs import Finding, Run, grouped
 from figures.sources.logs.formats.shared.matrices import Floats, Reading, Series, counts_up, series_in
 from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.infer_metric import is_a_return
-from figures.sources.logs.layout.infer_series import Keys, Meaning, are_scores_by_task, meanings_of
+from figures.sources.logs.layout.infer_series import Keys, Meaning, are_scores_by_task, meanings_of, names_steps
 from figures.sources.logs.layout.model import INDEX, UNNAMED_METRIC, RowRoles
 from figures.sources.logs.layout.tokens import ends_like_a_seed, seed_in
 from figures.sources.logs.layout.trends import are_unordered, drifts, is_a_history
-from figures.sources.tabular.header import fold
 
 _AVERAGE = re.compile(r"mean|avg|average|std|curve", re.IGNORECASE)
 _SPLIT_AT_THE_END = re.compile(rf"[-_ ](?:{vocabulary.SPLITS.pattern})$", re.IGNORECASE)  # as in `timesteps_eval`
-_NUMBERING = frozenset({"id", "ids", "idx", "index", "indices", "list", "number", "numbers"})  # as in `episode_ids`
 _COUNTED_RUN = re.compile(r"(?i)[-_]run[-_]?\d{1,2}$")
 _FEWEST_EPISODES = 3  # two columns are likelier two quantities
 MAX_SERIES = 100_000
@@ -247,11 +245,8 @@ def _axes_from_above(leaves: Mapping[Keys, Leaf], axes: Mapping[Keys, Keys]) -> 
 
 
 def _could_be_steps(name: str, leaf: Leaf) -> bool:
-    words = [word for word in vocabulary.words_of(_SPLIT_AT_THE_END.sub("", name)) if word not in _NUMBERING]
-    last_word = "".join(words[-1:])
-    spellings = [fold(name), last_word, last_word.removesuffix("s")]
-    named = vocabulary.step_names(spellings) or set(spellings).intersection([*vocabulary.ROUND_NUMBERS, "timestamps"])
-    return bool(named) and isinstance(leaf, np.ndarray) and leaf.ndim == 1 and counts_up(leaf.astype("float64"))
+    named = names_steps(_SPLIT_AT_THE_END.sub("", name))
+    return named and isinstance(leaf, np.ndarray) and leaf.ndim == 1 and counts_up(leaf.astype("float64"))
 
 
 def _reading(leaf: Leaf, steps: Floats | None, row_roles: RowRoles) -> Reading:

@@ -236,13 +236,13 @@ def _without_numbers_of_seeds(matrix: Floats) -> Floats:
 
 
 def _is_a_running_mean(smooth: Floats, raw: Floats) -> bool:
-    """Whether one window gives each of its last few points."""
+    """Whether one window gives it all along its later half. Two seeds' running totals may agree for a while."""
     if len(raw) < _FEWEST_SMOOTHED or np.ptp(raw[-_FEWEST_SMOOTHED:]) == 0:
         return False
     fits = np.ones(min(len(raw) - _POINTS_CHECKED, _LONGEST_WINDOW), bool)
-    for back in range(1, _POINTS_CHECKED + 1):
-        means = np.cumsum(raw[-back::-1][: len(fits)]) / np.arange(1, len(fits) + 1)
-        fits &= np.isclose(means, smooth[-back], rtol=1e-3)
+    for back in np.linspace(1, len(raw) // 2, _POINTS_CHECKED).astype(int):
+        totals = np.cumsum(raw[-back::-1][: len(fits)])
+        fits[: len(totals)] &= np.isclose(totals / np.arange(1, len(totals) + 1), smooth[-back], rtol=1e-3)
     return bool(fits[1:].any() and np.ptp(smooth[-_FEWEST_SMOOTHED:]) > 0)
 
 

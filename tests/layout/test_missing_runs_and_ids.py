@@ -1,0 +1,100 @@
+"""A crashed run changes no grouping, and a task's id is read whole. All inputs are synthetic."""
+
+import pytest
+
+import figures
+from tests.support.loaded import identities, means
+from tests.support.paths import grid, groups_in, said, write, write_logs
+
+
+@pytest.mark.parametrize("crashed", [0, 1, 9])
+def test_a_count_after_an_amounts_name_may_lack_a_run(crashed):
+    names = [f"{method}{seed}" for method in ("batch", "incremental") for seed in range(10)]
+    write_logs(*(name for name in names if name != f"batch{crashed}"))
+    assert groups_in("runs") == grid("batch", runs=9) | grid("incremental", runs=10)
+
+
+def test_a_few_amounts_beside_a_count_stay_settings():
+    write_logs(*(f"ppo_{seed}" for seed in range(10)), *(f"nstep_{amount}" for amount in (1, 2, 3, 4, 5)))
+    assert groups_in("runs") == grid("ppo", runs=10) | grid("nstep_1|nstep_2|nstep_3|nstep_4|nstep_5")
+
+
+def test_an_algorithm_of_two_words_counts_its_runs_although_its_rival_has_one():
+    write_logs("model_based_1", "model_based_2", "model_based_3", "model_free_1")
+    assert groups_in("runs") == grid("model_based", runs=3) | grid("model_free")
+
+
+def test_a_folder_that_is_one_id_of_several_words_is_the_task():
+    tasks = ["CustomHopper-source-v0", "CustomHopper-target-v0"]
+    write_logs(*(f"{method}/{task}" for method in ("narrow", "wide") for task in tasks))
+    assert groups_in("runs") == grid("narrow|wide", "|".join(tasks))
+
+
+def test_words_that_differ_before_one_id_are_methods():
+    write_logs("Mine-Hockey-v0/seed1", "Theirs-Hockey-v0/seed1")
+    assert groups_in("runs") == grid("Mine|Theirs", "Hockey-v0")
+
+
+def test_hydras_jobs_are_named_by_their_overrides_and_not_by_their_numbers():
+    tasks = ["myoHandPose-v0", "motorHandPose-v0"]
+    jobs = [(task, seed) for task in tasks for seed in (1, 2, 3)]
+    write_logs(*(f"npg/{job}_env={task},seed={seed}" for job, (task, seed) in enumerate(jobs)))
+    assert groups_in("runs") == grid("npg", "|".join(tasks), runs=3)
+
+
+def test_a_capital_s_above_a_named_seed_is_part_of_a_name():
+    write_logs(*(f"safe_S{number}/seed_{seed}" for number in (1, 2) for seed in (0, 1)))
+    assert identities("runs") == [[name, "default", seed] for name in ("safe_S1", "safe_S2") for seed in "01"]
+
+
+def test_a_folder_that_gathers_only_some_tasks_parts_no_method():
+    tasks = ["bits/Flip6-v0", "bits/Flip15-v0", "Reach-v0"]
+    write_logs(*(f"{task}/{method}/seed_1" for task in tasks for method in ("final", "future")))
+    assert groups_in("runs") == grid("final|future", "Flip6-v0|Flip15-v0|Reach-v0")
+
+
+def test_a_variants_words_do_not_join_an_unknown_task():
+    write_logs("sarsa_cartpole", "sarsa_cartpole_tile", "sarsa_acrobot", "dqn_cartpole", "sarsa_grid", "dqn_grid_tile")
+    assert groups_in("runs")["dqn_tile", "grid"] == 1
+
+
+def test_a_map_takes_no_word_that_follows_it():
+    write_logs("qmix_3s_vs_5z_seed1", "hll_3s_vs_5z_t1_seed1")
+    assert len({task for _, task in groups_in("runs")}) == 1
+
+
+def test_lengths_of_training_are_no_tasks():
+    write_logs(*(f"adv_{scale}/updates_{count}/seed1" for scale in (1, 4, 8) for count in (300, 1000)))
+    assert {task for _, task in groups_in("runs")} == {"default"}
+
+
+def test_a_level_that_names_networks_holds_the_methods():
+    write_logs("onehop/rush", "onehop/calm", "onehop_gnn/rush", "onehop_gnn/calm")
+    assert groups_in("runs") == grid("onehop|onehop_gnn", "rush|calm")
+
+
+@pytest.mark.parametrize(("numbers", "is_asked"), [((5, 10, 15, 20), True), ((0, 10, 20), False), ((1, 2, 3), False)])
+def test_bare_round_numbers_may_be_a_setting(numbers, is_asked):
+    write_logs(*map(str, numbers))
+    assert ("--pattern '{method}'" in said(figures.learning_curves("runs"))) == is_asked
+    assert groups_in("runs", pattern="{method}") == grid("|".join(map(str, numbers)))
+
+
+def test_a_trace_of_actions_is_no_method_beside_the_runs():
+    write_logs("sarsa/seed1", "sarsa/seed2")
+    write("runs/sarsa_step_trace.csv", "step,action,reward\n0,1,-1\n1,0,-1\n2,3,5\n")
+    assert groups_in("runs") == grid("sarsa", runs=2)
+    assert groups_in("runs/sarsa_step_trace.csv") == grid("sarsa_step_trace")
+
+
+def test_charts_that_were_exported_one_by_one_hold_the_same_runs():
+    for file, metric, last in (("discounted", "Reward/J", 7), ("alpha", "Training/alpha", 2)):
+        write(f"runs/{file}.csv", f"Step,Group: low - {metric},Group: high - {metric}\n0,0,0\n1,{last},{last + 1}\n")
+    assert groups_in("runs") == grid("low|high")
+    assert means("runs", metric="Reward/J") == {"low": (7, 1), "high": (8, 1)}
+
+
+def test_a_flag_between_scores_is_a_result():
+    rows = "".join(f"ppo,{seed},{seed % 3},{seed % 3 == 2},{seed}.5\n" for seed in range(6))
+    write("runs/eval.csv", f"algo,seed,score,perfect,total_reward\n{rows}")
+    assert means("runs", metric="perfect") == {"ppo": (pytest.approx(1 / 3), 6)}
