@@ -31,6 +31,7 @@ _ROOMY_PANELS = 30  # in a larger grid each method gets half the width, so that 
 _DOTS_OFFSET, _ESTIMATE_OFFSET = -0.2, 0.17
 _LANES = (-2, 0, 2, -1, 1)  # neighbours in score take these in turn, so that equal scores stay visible
 _LANE_WIDTH = 0.07
+_DWARFED = 4  # times the range of a panel's scores, which a bar is long
 _MOST_IN_A_LEGEND = 8  # more methods on one task are easier found by names on the axis
 
 
@@ -65,6 +66,9 @@ class FinalScores(ScoreMarks):
             for seed, score in zip(scores.seeds[method, task], scores.values[method][task], strict=True)
         ]
         runs = pd.DataFrame(dots, columns=["panel", "series", "seed", "y"])
+
+        if self.baseline is None and not self.ylim:
+            _notice_dwarfing_bars(estimates, runs)
 
         normalised = bool(scores.bounds)
         one_rival = self.baseline is not None and len(order) == 2 and len(panels) > 1
@@ -184,6 +188,19 @@ class FinalScores(ScoreMarks):
         canvas.label_edges(y=plain(result.extras["label"]))
         canvas.note(result.extras["note"])
         canvas.remark(shortened.strip())
+
+
+def _notice_dwarfing_bars(estimates: pd.DataFrame, runs: pd.DataFrame) -> None:
+    scores = runs.groupby("panel")["y"]
+    spans = estimates["panel"].astype(str).map(scores.max() - scores.min())
+    has_rivals = estimates["panel"].duplicated(keep=False)
+    pairs = estimates[has_rivals & (estimates["n"] == 2) & (estimates["high"] - estimates["low"] > _DWARFED * spans)]
+    if len(pairs):
+        notify(
+            f"Two runs bound a mean only loosely, so these bars dwarf the scores: {listing(pairs['series'].unique(), 4)}. "
+            "--ylim LOW,HIGH crops them.",
+            doubtful=False,
+        )
 
 
 def _panel_with_names(canvas: Canvas, result: Result, methods: Sequence[str]) -> Axes | None:

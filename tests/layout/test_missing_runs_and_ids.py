@@ -98,3 +98,10 @@ def test_a_flag_between_scores_is_a_result():
     rows = "".join(f"ppo,{seed},{seed % 3},{seed % 3 == 2},{seed}.5\n" for seed in range(6))
     write("runs/eval.csv", f"algo,seed,score,perfect,total_reward\n{rows}")
     assert means("runs", metric="perfect") == {"ppo": (pytest.approx(1 / 3), 6)}
+
+
+@pytest.mark.parametrize(("second", "is_said"), [(9, True), (1.1, False)])
+def test_final_scores_says_where_the_interval_of_two_runs_dwarfs_the_scores(second, is_said):
+    write("scores.csv", f"algo,seed,score\nppo,1,1\nppo,2,{second}\nsac,1,4\nsac,2,5\nsac,3,6\n")
+    assert ("these bars dwarf the scores: ppo." in said(figures.final_scores("scores.csv"))) == is_said
+    assert "dwarf" not in said(figures.final_scores("scores.csv", ylim=("0", "10")))

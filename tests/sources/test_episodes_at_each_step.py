@@ -56,3 +56,11 @@ def test_two_seeds_cumulative_regrets_are_no_series_and_its_running_mean(seed):
     regrets = (np.random.default_rng(seed).random((2, 5000)) < 0.35).cumsum(axis=1)
     np.save("regret.npy", regrets[np.argsort(-regrets[:, -1])])
     assert sum(groups_in("regret.npy").values()) == 2
+
+
+def test_files_with_the_same_finding_share_one_sentence():
+    for method in ("ppo", "sac"):
+        write(f"runs/{method}.csv", "0" + "".join(f"\n{at}.{len(method) + (method == 'sac')}" for at in range(12)))
+    notices = drawn("runs")[2]
+    assert "ppo.csv, sac.csv: its first line is read as the header" in notices
+    assert notices.count("its first line") == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import zlib
 from collections import Counter
@@ -91,13 +92,20 @@ def _with_names(text: str, names: Sequence[str]) -> str:
     return text if is_named else f"{listing(names, 8)}: {text}"
 
 
+def _without_its_file(text: str, run: Run) -> str:
+    """The run's name says which file it is, and then runs with the same finding can share a sentence."""
+    file, separator, rest = text.partition(": ")
+    is_its_own = file == posixpath.basename(run.place) or file.endswith(f"/{run.place}")
+    return rest if separator and run.place and is_its_own and run.name.startswith(run.place) else text
+
+
 def _own_findings(run: Run, curves: Curves, metrics: Collection[str] | None) -> Iterator[Finding]:
     everything = metrics is None
     shown = curves.keys() | (run.summary.keys() & set(metrics or ()))
     for finding in run.findings:
         is_about_others = bool(finding.metrics) and shown.isdisjoint(finding.metrics)
         if everything or (finding.kind != "unread" and not is_about_others):
-            yield finding
+            yield finding._replace(text=_without_its_file(finding.text, run))
     explained = any(finding.kind in ("unreadable", "deleted", "empty") for finding in run.findings)
     if not run.metrics and not explained:
         yield Finding("empty", "holds no numbers")
