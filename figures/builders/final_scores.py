@@ -141,6 +141,8 @@ class FinalScores(ScoreMarks):
         are_single = from_runs["n"].max() == 1
         if are_single and stated:
             return " ".join([*stated, "The others are one run each, with no interval."])
+        if are_single and not self.has_points:
+            return "One run each, with no interval."
         if not self.has_points:
             return " ".join([self._on_bars, interval_note(from_runs, "Error bars", counts), *stated])
         marks = "Markers: runs." if are_single else f"Dots: runs. Markers: their {center}."

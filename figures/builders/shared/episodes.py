@@ -82,6 +82,15 @@ def are_unordered_lists(runs: Sequence[Run], names: Sequence[str]) -> bool:
     return len(curves) == len(runs) > 0 and all(are_unordered([curve.value]) for curve in curves)
 
 
+def are_swinging_lists(runs: Sequence[Run], names: Sequence[str]) -> bool:
+    """Whether most runs are long lists with no steps, in which a number is no guide to the next."""
+    from figures.sources.logs.layout.trends import drifts
+
+    curves = (curve for run in runs if run.step_name == INDEX and (curve := run.curve(names)) is not None)
+    long_ones = (curve.value for curve in curves if len(curve) >= _MOST_EVALUATED and curve.value.std() > 0)
+    return 2 * sum(not drifts(values) for values in long_ones) > len(runs)
+
+
 def _is_uneven(curve: Curve) -> bool:
     import numpy as np
 

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 SHOWN_NAME = "shown_name"  # the one config key that freezing keeps, for an output that lists its runs
 _NAMING, _CHOOSING = "Naming runs", "Choosing runs"
-_COLUMN_ROLES = (*IDENTITY, "episode", "metric", "value", "step", "wall_time", "setting", "others")
+_COLUMN_ROLES = (*IDENTITY, "episode", "metric", "value", "step", "wall_time", "setting", "std", "sem", "others")
 # These count something that lasts a number of steps, so `--step-scale` makes steps of them.
 _COUNTS = frozenset(STEP_UNITS.values()) - {"Frames", "Steps"}
 _EVERY_NAME = "*"  # as a bare --lower-is-better is, which asks for no metric

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from figures.builders.shared.episodes import (
+    are_swinging_lists,
     are_unordered_lists,
     lists_an_evaluation,
     logs_single_episodes,
@@ -173,6 +174,12 @@ def notice_single_episodes(kept: Sequence[RunScore], rule: ScoreRule, metric: st
         notify(
             f"{metric} seems to be logged for each training episode, so a score rests on one episode. "
             "Average a window, as with --score window:100 or window:10%, or use --bin.",
+            doubtful=False,
+        )
+    elif are_swinging_lists([one.run for one in kept], names):
+        notify(
+            f"{metric} swings from one number to the next, and a score rests on one of them. "
+            "--score window:10% averages the last tenth, and window:100% all.",
             doubtful=False,
         )
 

@@ -9,6 +9,7 @@ from figures.builders.shared.table_layout import Strip, methods_across, methods_
 from figures.builders.shared.table_lines import Line
 from figures.builders.shared.table_marks import BoldRule, bold_and_underlined
 from figures.labels import in_authors_order, joined_label
+from figures.runs import NO_TASK
 from figures.tables.table import Table
 
 if TYPE_CHECKING:
@@ -53,10 +54,13 @@ def arranged(suites: Sequence[SuiteLines], data: pd.DataFrame, rule: BoldRule, *
     several_metrics = any(len({line.metric for line in suite.lines}) > 1 for suite in suites)
     several_titles = len({line.name for line in lines}) > 1
     has_methods_down = (by == "suite") != transpose
+    titles = {_names_of(line, suite, several_metrics=True)[1][0] for suite in suites for line in suite.lines}
+    has_only_metrics = several_metrics and by != "suite" and titles == {NO_TASK}
     strips = []
     for suite in suites:
         for line in suite.lines:
-            outer, (title, *metric) = _names_of(line, suite, several_metrics=several_metrics)
+            outer, own = _names_of(line, suite, several_metrics=several_metrics)
+            title, *metric = own[1:] if has_only_metrics else own
             if by == "suite":
                 block, names = title if several_titles else "", [*(outer or [title]), *metric]
             elif has_methods_down:
@@ -68,7 +72,7 @@ def arranged(suites: Sequence[SuiteLines], data: pd.DataFrame, rule: BoldRule, *
             strips.append(Strip(tuple(names), line.cells(), *bold_and_underlined(line, rule), block, section))
     if has_methods_down:
         return methods_down(strips, methods, data)
-    corner = [by.capitalize()]
+    corner = [] if has_only_metrics else [by.capitalize()]
     if by == "suite" and len(suites[0].titles) > 1:
         corner.append("")  # a facet's title names its own field
     if several_metrics:

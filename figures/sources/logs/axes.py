@@ -53,12 +53,13 @@ def _interpolated(at: Floats, places: Floats, values: Floats) -> Floats:
     return np.asarray(np.interp(at, places, values[known][first], left=np.nan, right=np.nan))
 
 
-def recounted(runs: Sequence[Run], name: str) -> list[Run]:
+def recounted(runs: Sequence[Run], name: str, other_columns: Sequence[str] = ()) -> list[Run]:
     """The runs with the metric `name` as their step. A table has already taken its column of that name."""
     if name == INDEX:
         runs = list(map(_in_logged_order, runs))
     axes = [next((metric for metric in run.curves if fold(metric) == fold(name)), None) for run in runs]
-    counted = [bool(axis) or fold(run.step_name) == fold(name) for run, axis in zip(runs, axes, strict=True)]
+    columns = {fold(name), *map(fold, other_columns)}
+    counted = [bool(axis) or fold(run.step_name) in columns for run, axis in zip(runs, axes, strict=True)]
     if lacking := [run.name for run, done in zip(runs, counted, strict=True) if run.curves and not done]:
         if not any(counted):
             raise unknown("column or metric for the step", name, all_metrics(runs))

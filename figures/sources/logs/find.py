@@ -85,7 +85,7 @@ def _has_chosen_columns(path: Path, head: bytes, columns: Columns) -> bool:
     if not columns.names and not columns.pinned:
         return False
     names = table.column_names(path, head)
-    chosen = {fold(name) for name in columns.names.values()}
+    chosen = {fold(name) for name in columns.among(names).names.values()}
     return bool(chosen and chosen <= names) or bool(names and columns.readings_of(names))
 
 

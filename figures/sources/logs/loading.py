@@ -200,7 +200,7 @@ def _read_in_memory(source: Any, columns: Columns) -> Pieces:
 
     if not isinstance(source, Mapping):
         sheet = Sheet.of_frame(source)
-        sheet.check_chosen(columns.required)
+        sheet.check_chosen(columns.among(sheet.columns).required)
         runs, roles = runs_of(sheet, columns)
         forget_row_numbers(runs, [roles])
         return Pieces(runs, [roles])

@@ -14,6 +14,8 @@ from figures.sources.logs.layout.infer_metric import candidates, is_a_return, li
 from figures.sources.logs.layout.model import Layout
 from figures.sources.logs.metrics import Quantities, all_metrics, default_metrics, named_metrics
 
+_RUNS_NAMED = 6
+
 
 class Measured(NamedTuple):
     """Runs with what is to be measured in them."""
@@ -109,7 +111,7 @@ def _notice_lacking(runs: Sequence[Run], having: Sequence[Run], metrics: Mapping
     lacking = [run for run in runs if run.metrics and run.name not in kept]
     if not lacking:
         return
-    text = f"Left out for lack of {listing(metrics, 3)}: {listing(run.name for run in lacking)}."
+    text = f"Left out for lack of {listing(metrics, 3)}: {listing((run.name for run in lacking), _RUNS_NAMED)}."
     if tasks := [task for task in dict.fromkeys(run.task for run in lacking) if task not in drawn_tasks]:
         text += f" That is every run on {listing(tasks, 5)}."
     shown = {run.method for run in having}
@@ -121,17 +123,23 @@ def _notice_lacking(runs: Sequence[Run], having: Sequence[Run], metrics: Mapping
 def _about_lost_methods(gone: Sequence[Run], having: Sequence[Run], metrics: Mapping[str, Sequence[str]]) -> str:
     methods = listing(dict.fromkeys(run.method for run in gone), 5)
     if shared := _returns_of_every_method([*having, *gone]):
-        return f" That leaves out {methods}. --metric {shared[0]!r} compares every method."
+        where = _where_it_is_drawn(shared[0], having)
+        return f" That leaves out {methods}. --metric {shared[0]!r} compares every method{where}."
     text = f" That is every run of {methods}."
     other = likeliest_metric(gone[0].metrics)
     could_be_one = is_a_return(other) and all(map(is_a_return, metrics)) and len(metrics) == 1
     if could_be_one and all(other not in run.metrics for run in having):
-        where = "" if other in gone[0].curve_metrics else ", where scores are drawn and not curves"
+        where = _where_it_is_drawn(other, gone)
         joined = "|".join([*next(iter(metrics.values())), other])
         text += f" If {other} is the same quantity, --metric '{joined}' takes both{where}."
     elif len(metrics) == 1:
         text += f" They log {listing(all_metrics(gone), 4)}; --metric 'A|B' joins two names of one quantity."
+        text += " --exclude-method drops what is no run."
     return text
+
+
+def _where_it_is_drawn(metric: str, runs: Sequence[Run]) -> str:
+    return "" if any(metric in run.curve_metrics for run in runs) else ", where scores are drawn and not curves"
 
 
 def _returns_of_every_method(runs: Sequence[Run]) -> list[str]:

@@ -11,6 +11,7 @@ from figures.errors import FiguresError, listing, notices_so_far, notify, unknow
 from figures.io.files import natural_key
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.infer_metric import candidates, headline_metrics, name_without_task, one_in_each
+from figures.sources.logs.layout.model import TABLED_SCORE
 from figures.sources.logs.layout.vocabulary import LOSS_WORDS, NOT_SHARES, PERCENT_WORDS, SHARE_WORDS, words_of
 
 Quantities = dict[str, list[str]]  # each quantity's label, and the names that it is logged under
@@ -69,6 +70,8 @@ def _why_missing(runs: Sequence[Run], pattern: str) -> str:
     """A further line for the error, if the metric may be in something that was not taken."""
     if any(fitting(pattern, list(run.summary)) for run in runs):
         return "\n  It is a final score with no steps, which `figures final-scores` draws."
+    if any(run.method == pattern and run.metrics == [TABLED_SCORE] for run in runs):
+        return "\n  It is read as a method. If such columns are metrics, add --column others=metric."
     unread_columns = (notice.text for notice in notices_so_far() if notice.kind == "unread-column")
     about_it = (text for text in unread_columns if repr(pattern) in text)
     unreadable = (finding.text for run in runs for finding in run.findings if finding.kind == "unreadable")

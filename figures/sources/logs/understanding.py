@@ -211,7 +211,8 @@ def _named(pieces: Pieces, sources: Sequence[Any], request: Request, layout: Lay
     for role, keys in (("method", layout.method_key), ("task", layout.task_key)):
         name_by_fields(logs.runs, role, [key if logs.runs.has_field(key) else fields.get(key, key) for key in keys])
     if step := layout.columns.names.get("step") or logs.layout.step_from:
-        logs.runs = RunSet(recounted(logs.runs, step))
+        others = [name for role, name in layout.columns.given if role == "step"]
+        logs.runs = RunSet(recounted(logs.runs, step, others))
     return logs
 
 

@@ -11,6 +11,7 @@ from figures.runs import NO_TASK, grouped
 from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.infer_metric import likeliest_metric
 from figures.sources.logs.layout.model import Question
+from figures.sources.logs.layout.naming import ROOT
 from figures.sources.logs.layout.slots import LONGEST_TASK, Shape, Span, Word, shapes_of, words_in
 from figures.sources.logs.layout.tokens import Role
 from figures.sources.logs.layout.trails import Trail
@@ -165,8 +166,9 @@ def _ask_for_missing_tasks(trails: Sequence[Trail]) -> list[Question]:
     # Runs that log something else are another kind of thing, and need no task.
     alike = any(not headlines.isdisjoint(trail.runs[0].metrics) and not trail.runs[0].alias for trail in lacking)
     tasks = {trail.task for trail in in_paths}
+    paths = ("the top folder's own log" if trail.address == ROOT else trail.address for trail in lacking)
     text = (
-        f"No task was found for {listing((trail.address for trail in lacking), 3)}, although other runs have one. "
+        f"No task was found for {listing(paths, 3)}, although other runs have one. "
         "Give a --pattern that finds it, or add one of these:"
     )
     answers = (f"--exclude-task {NO_TASK}", f"--relabel {NO_TASK}=NAME", "--task '*'")

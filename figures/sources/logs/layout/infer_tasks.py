@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from figures.errors import FiguresError, listing
 from figures.sources.logs.layout import vocabulary
@@ -21,6 +22,7 @@ from figures.sources.logs.layout.infer_known_tasks import (
 from figures.sources.logs.layout.infer_other_tasks import fill_in_tasks, is_a_setting, mark_tasks
 from figures.sources.logs.layout.infer_scenarios import mark_scenarios
 from figures.sources.logs.layout.model import Question
+from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.slots import Boundary, Shape, Slot, candidate_slots, shapes_of
 from figures.sources.logs.layout.tokens import Role, Token
 from figures.sources.logs.layout.trails import Trail
@@ -241,7 +243,13 @@ def _doubt(slot: Slot, rival: Slot | None) -> Question:
     other = _option(rival) if rival else pattern_option(next(iter(slot.spans)).trails[0], {})
     text = f"{listing(slot.values, 3)} are read as tasks, but the scores do not show it."
     confirming = _option(slot) if _finds_every_task(slot) else "`figures inspect --write-layout FILE` and --layout FILE"
-    return Question(text, (f"Confirm it with {confirming}", f"correct it with {other}"))
+    question = Question(text, (f"Confirm it with {confirming}", f"correct it with {other}"))
+    doubted = set(map(squeezed, slot.values))
+
+    def while_in_use(placed: Sequence[Placed]) -> list[Question]:
+        return [question] if any(squeezed(one.run.task) in doubted for one in placed) else []
+
+    return replace(question, again=while_in_use)
 
 
 def _finds_every_task(slot: Slot) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from figures.sources.tabular.header import fold
@@ -78,6 +78,13 @@ class Columns:
     def required(self) -> dict[str, str]:
         """Those of them that a table must have, which the row's number is not."""
         return {role: name for role, name in self.names.items() if name != INDEX or role not in _ROW_ROLES}
+
+    def among(self, header: Iterable[str]) -> Columns:
+        """Of several columns that are given for one role, a table takes the last that it has."""
+        present = {INDEX, *map(fold, header)}
+        return replace(
+            self, given=tuple(sorted(self.given, key=lambda pair: pair[0] == "others" or fold(pair[1]) in present))
+        )
 
     @property
     def row_roles(self) -> RowRoles:

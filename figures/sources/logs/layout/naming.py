@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from figures.errors import FiguresError, listing
+from figures.errors import FiguresError, collecting, listing, merged, repeat
 from figures.fields import NONE, Value, find_key, notice_spellings, settings_label, task_spelling_key, typed_value
 from figures.runs import BASE_METHOD, NO_TASK, ROLES, Run, grouped
 from figures.sources.logs.averaged import metric_of
@@ -92,7 +92,9 @@ def with_stated_names(runs: Sequence[Run], layout: Layout, base: str) -> list[Pl
     if layout.pattern and placed:
         lines = [one for one in placed if is_a_matrix_line(one.run)]  # before `{metric}` names their numbers
         _apply_pattern(placed, layout.pattern, base)
-        placed = _with_one_run_a_seed(placed, lines)
+        with collecting() as notices:
+            placed = _with_one_run_a_seed(placed, lines)
+        repeat(merged(notices))
     for one in placed:
         run = one.run
         if not run.method and (method := config_name(run.config, layout.method_from)):

@@ -29,7 +29,12 @@ from figures.sources.logs.formats.table.listed import (
 )
 from figures.sources.logs.formats.table.margins import with_results_only
 from figures.sources.logs.formats.table.pivots import unpivoted
-from figures.sources.logs.formats.table.spreads import attach_spreads, stated_spreads
+from figures.sources.logs.formats.table.spreads import (
+    attach_spreads,
+    notice_unnamed_spread,
+    stated_spreads,
+    with_spreads_named,
+)
 from figures.sources.logs.layout.column_names import is_unnamed
 from figures.sources.logs.layout.infer_arms import MOST_RESTARTS, Arms, infer_arms, setting_levels
 from figures.sources.logs.layout.infer_checkpoints import Checkpoints, infer_checkpoints
@@ -49,6 +54,8 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
     """In a `typed` table, one that we did not collate, margins, sweeps and restarts have to be recognised."""
     if not len(sheet):
         raise FiguresError(f"{sheet.origin}: there are no rows below the header. Export it again.")
+    columns = columns.among(sheet.columns)
+    sheet = with_spreads_named(sheet, columns.names)
     if typed and "episode" in columns.names:
         sheet = with_episodes_averaged(_with_one_spelling(sheet, columns.names), columns)
     pinned, given = columns.pinned_for(sheet.columns), dict(columns.given)
@@ -87,6 +94,8 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
         settings |= {name: setting_levels(sheet, name) for name in arms.settings}
     others = [name for name in others if name not in settings]
     metrics = _without_unreadable_sides(sheet, _metric_columns(sheet, roles, others))
+    if typed and "seed" not in roles:
+        notice_unnamed_spread(metrics)
     by_row = typed and rows_are_a_curve(sheet, roles)
     if by_row:
         notice_row_numbers(sheet)

@@ -1,13 +1,19 @@
-"""The columns of a wide table that give another column's spread, as `PPO_std` does beside `PPO`."""
+"""The columns that give another column's spread, as `PPO_std` does beside `PPO`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from figures.errors import FiguresError, notify
 from figures.runs import SPREAD_MARK, Run
+from figures.sources.logs.layout.infer_metric import is_a_score
+from figures.sources.tabular.header import fold
+from figures.sources.tabular.sheet import Sheet
 from figures.sources.tabular.statistics import as_spread, name_words, subject_of, without_mean
 
 MARKS = tuple(SPREAD_MARK + kind for kind in ("", "std", "sem", "ci", "n"))
+_ERROR_BARS = ("error", "errors", "err", "yerr", "error_bar", "error_bars", "spread", "deviation")
 
 
 def stated_spreads(columns: Sequence[str]) -> dict[str, tuple[str, str]]:
@@ -35,3 +41,27 @@ def attach_spreads(runs: Sequence[Run], spreads: dict[str, tuple[str, str]], col
         run.curves = {names.get(name, name): curve for name, curve in run.curves.items()}
         run.summary = {names.get(name, name): score for name, score in run.summary.items()}
     return [names.get(name, name) for name in columns]
+
+
+def with_spreads_named(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
+    """`--column std=NAME` and `sem=NAME` make a column the stated spread of the one before it."""
+    for kind in ("std", "sem"):
+        if kind in chosen and (column := sheet.find(chosen[kind])):
+            at = sheet.columns.index(column)
+            if at == 0 or not sheet.looks_numeric(sheet.columns[at - 1]):
+                raise FiguresError(f"{sheet.origin}: no numbers come just before {column!r}. Put it after its means.")
+            name = f"{sheet.columns[at - 1]}_{kind}"
+            if sheet.find(name) not in (None, column):
+                raise FiguresError(f"{sheet.origin}: {name!r} already states that spread. Drop --column {kind}.")
+            sheet = replace(sheet, frame=sheet.frame.rename(columns={column: name}))
+    return sheet
+
+
+def notice_unnamed_spread(metrics: Sequence[str]) -> None:
+    """As the `error` of `epoch,reward,error` may be. Only its author knows of which kind."""
+    if len(metrics) == 2 and is_a_score(metrics[0]) and fold(metrics[1]) in _ERROR_BARS:
+        score, error = metrics
+        notify(
+            f"If {error!r} holds the error bars of {score!r}, --column std={error} or sem={error} draws them.",
+            doubtful=False,
+        )
