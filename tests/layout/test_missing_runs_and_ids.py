@@ -105,3 +105,9 @@ def test_final_scores_says_where_the_interval_of_two_runs_dwarfs_the_scores(seco
     write("scores.csv", f"algo,seed,score\nppo,1,1\nppo,2,{second}\nsac,1,4\nsac,2,5\nsac,3,6\n")
     assert ("these bars dwarf the scores: ppo." in said(figures.final_scores("scores.csv"))) == is_said
     assert "dwarf" not in said(figures.final_scores("scores.csv", ylim=("0", "10")))
+
+
+def test_words_in_whose_place_a_baseline_has_its_whole_name_are_no_tasks():
+    names = [f"{scheme}_{algorithm}_costs" for scheme in ("FL", "LL") for algorithm in ("PPO", "SAC", "TD3")]
+    write_logs(*names, "rule_costs")
+    assert groups_in("runs") == grid("|".join([*names, "rule_costs"]))

@@ -69,7 +69,7 @@ def test_a_doubt_about_tasks_ends_once_their_runs_are_left_out():
 
 
 def test_a_score_that_rests_on_one_of_many_swinging_numbers_is_said():
-    swings = np.tile(np.arange(3.0), 100) + np.arange(300) / 100
+    swings = np.tile(np.arange(30.0), 10)
     np.save("swinging.npy", swings)
     np.save("steady.npy", np.sort(swings))
     assert "window:100%" in said(figures.final_scores("swinging.npy"))

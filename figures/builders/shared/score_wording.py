@@ -178,7 +178,7 @@ def notice_single_episodes(kept: Sequence[RunScore], rule: ScoreRule, metric: st
         )
     elif are_swinging_lists([one.run for one in kept], names):
         notify(
-            f"{metric} swings from one number to the next, and a score rests on one of them. "
+            f"{metric} swings widely up to its end, and a score rests on one of its numbers. "
             "--score window:10% averages the last tenth, and window:100% all.",
             doubtful=False,
         )

@@ -97,6 +97,8 @@ def _could_be_tasks(slot: Slot) -> bool:
     algorithms = _share(algorithms_in, values)
     if algorithms >= 0.5 or algorithms > _share(algorithms_in, slot.rests):
         return False
+    if _names_a_baseline(slot):
+        return False
     stems = {re.sub(r"[\d.]+", "", squeezed(value)) for value in values}
     if slot.boundary < Boundary.LEVEL and (len(stems) == 1 or _differ_only_in_numbers(slot)):
         return any(map(vocabulary.is_task_noun, stems))
@@ -104,6 +106,16 @@ def _could_be_tasks(slot: Slot) -> bool:
         return True
     settings = _share(lambda value: is_a_setting(value, whole_level=slot.boundary is Boundary.LEVEL), values)
     return settings < 0.5 and _tells_runs_apart(slot) and not _names_kinds_of_table(slot)
+
+
+def _names_a_baseline(slot: Slot) -> bool:
+    """Beside `FL_PPO_costs` and `LL_SAC_costs`, the first word is all that `rule_costs` has for a name."""
+    shared = set.intersection(*(set(rest) for _, rest in slot.cells))
+    nameless = {value for value, rest in slot.cells if shared.issuperset(rest)}
+    named = {value for value, rest in slot.cells if not shared.issuperset(rest)}
+    if not nameless or not nameless.isdisjoint(named) or algorithms_in(" ".join(shared)) or _looks_like_tasks(slot):
+        return False
+    return _tells_algorithms_apart(slot.rests)
 
 
 def _names_kinds_of_table(slot: Slot) -> bool:
