@@ -111,3 +111,25 @@ def test_words_in_whose_place_a_baseline_has_its_whole_name_are_no_tasks():
     names = [f"{scheme}_{algorithm}_costs" for scheme in ("FL", "LL") for algorithm in ("PPO", "SAC", "TD3")]
     write_logs(*names, "rule_costs")
     assert groups_in("runs") == grid("|".join([*names, "rule_costs"]))
+
+
+def test_final_results_are_scored_where_the_only_curves_are_losses():
+    for name, rate in (("clip", 0.85), ("huber", 0.81)):
+        write(f"runs/{name}_random/losses.txt", f"3.5\n2.5\n{rate}\n")
+        write(
+            f"runs/{name}_random/metrics.json",
+            {"method": "lightning", "tag": f"{name}_random", "seed": 42, "win_rate": rate},
+        )
+    assert sorted(means("runs").values()) == [(0.81, 1), (0.85, 1)]
+    assert "win_rate" in said(figures.final_scores("runs"))
+    assert sum(groups_in("runs").values()) == 2
+
+
+def test_the_names_before_numbered_episodes_are_no_tasks():
+    for at, (name, episode) in enumerate(
+        (name, episode) for name in ("TD_conn0", "fix_conn1") for episode in (1, 2, 3)
+    ):
+        write(f"runs/{name}_ep{episode}.csv", f"step,waiting\n0,0\n5,{10**at}\n")
+    advice = said(figures.learning_curves("runs"))
+    assert "--pattern '{method}_{id}_{method2}{seed}'" in advice
+    assert groups_in("runs", pattern="{method}_{id}_{method2}{seed}") == grid("TD_ep|fix_ep", runs=3)

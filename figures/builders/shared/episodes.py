@@ -83,12 +83,12 @@ def are_unordered_lists(runs: Sequence[Run], names: Sequence[str]) -> bool:
 
 
 def are_swinging_lists(runs: Sequence[Run], names: Sequence[str]) -> bool:
-    """Whether most runs are long lists with no steps, whose last tenth still covers half of their range."""
+    """Whether most runs are long lists with no steps, whose last tenth still covers a third of their range."""
     import numpy as np
 
     curves = (curve for run in runs if run.step_name == INDEX and (curve := run.curve(names)) is not None)
     long_ones = (curve.value for curve in curves if len(curve) >= _MOST_EVALUATED and np.isfinite(curve.value).all())
-    swing = (2 * np.ptp(values[-(len(values) // 10) :]) > np.ptp(values) for values in long_ones)
+    swing = (3 * np.ptp(values[-(len(values) // 10) :]) > np.ptp(values) for values in long_ones)
     return 2 * sum(map(bool, swing)) > len(runs)
 
 

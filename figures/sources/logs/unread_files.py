@@ -10,6 +10,7 @@ from pathlib import Path
 from figures.errors import listing, notify
 from figures.sources.logs.find import MIGHT_BE_A_LOG, NO_FORMAT, NO_STEP, ONLY_FINAL, RAW_DATA
 from figures.sources.logs.formats import formats_of
+from figures.sources.logs.layout.infer_file_metrics import holds_only_losses
 from figures.sources.logs.layout.infer_metric import is_a_return
 from figures.sources.logs.layout.tokens import seed_in, up_to_the_seed
 from figures.sources.logs.layout.vocabulary import algorithms_in, is_algorithm, is_log_word, words_of
@@ -38,7 +39,10 @@ def needs_plain_files(pieces: Pieces, wanted: Sequence[str]) -> bool:
 
 
 def needs_final_results(pieces: Pieces, wanted: Sequence[str]) -> bool:
-    return bool(wanted) and any(one.reason == ONLY_FINAL for one in pieces.passed) and _lack(pieces, wanted)
+    """Whether the fuller logs lack what was asked for, or else hold nothing but losses."""
+    if not any(one.reason == ONLY_FINAL for one in pieces.passed):
+        return False
+    return _lack(pieces, wanted) if wanted else all(map(holds_only_losses, pieces.runs))
 
 
 def _lack(pieces: Pieces, wanted: Sequence[str]) -> bool:

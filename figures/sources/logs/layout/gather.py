@@ -10,10 +10,10 @@ from figures.errors import listing, notify
 from figures.runs import Run, grouped
 from figures.sources.logs.formats import format_rank
 from figures.sources.logs.layout.infer_metric import is_a_score
-from figures.sources.logs.layout.model import Layout, Part
+from figures.sources.logs.layout.model import UNNAMED_METRIC, Layout, Part
 from figures.sources.logs.layout.patterns import compile_pattern
 from figures.sources.logs.layout.tokens import without_extension
-from figures.sources.logs.layout.vocabulary import EVALUATION_WORDS, words_of
+from figures.sources.logs.layout.vocabulary import EVALUATION_WORDS, is_made_of_metric_words, words_of
 from figures.sources.logs.pieces import absorb, one_launch, resumed
 
 
@@ -50,7 +50,17 @@ def with_parts(pieces: Sequence[Run], parts: Sequence[Part]) -> list[Run]:
         run = _joined(own) if any(part for part, _ in own) else own[0][1]
         run.name, run.place = "/".join(filter(None, [home, inner])), home
         runs.append(run)
+    _share_configs(runs)
     return runs
+
+
+def _share_configs(runs: Sequence[Run]) -> None:
+    """`losses.npy` has the settings that the log of its folder's run states."""
+    folders = {run.place: run for run in runs if run.config and run.name == run.place}
+    for run in (run for run in runs if folders and not run.config and run.metrics == [UNNAMED_METRIC]):
+        folder, name = posixpath.split(run.place)
+        if folder in folders and run.name == run.place and is_made_of_metric_words(without_extension(name)):
+            run.config = dict(folders[folder].config)
 
 
 def _joined(members: Sequence[tuple[Part | None, Run]]) -> Run:

@@ -17,6 +17,7 @@ from figures.sources.logs.layout.slots import Word, in_the_file_name, last_words
 from figures.sources.logs.layout.tokens import Role, without_extension
 from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
+    LOSS_WORDS,
     SPLITS,
     algorithms_in,
     is_algorithm,
@@ -44,6 +45,11 @@ def is_unnamed(run: Run) -> bool:
     has_a_method = bool(run.method) and run.name != run.place and run.method not in run.config.values()
     # An array can have its method only from the user's pattern.
     return not has_a_method or any(format.read_rows for format in formats_of(run))
+
+
+def holds_only_losses(run: Run) -> bool:
+    names = [posixpath.basename(run.place)] if is_unnamed(run) else run.metrics
+    return all(LOSS_WORDS.intersection(words_of(name)) and not is_a_return(name) for name in names)
 
 
 def mark_file_metrics(trails: Sequence[Trail], asked: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ from statistics import fmean
 from figures.errors import listing
 from figures.runs import NO_TASK, Run, grouped
 from figures.sources.logs.formats import formats_of
-from figures.sources.logs.layout.infer_file_metrics import is_unnamed
+from figures.sources.logs.layout.infer_file_metrics import holds_only_losses, is_unnamed
 from figures.sources.logs.layout.infer_metric import is_a_score, likeliest_metric
 from figures.sources.logs.layout.model import Question, Skip
 from figures.sources.logs.layout.naming import ROOT, Placed, address_of
@@ -43,7 +43,8 @@ _TELLING_ROWS = 3  # fewer can equal other runs' means by chance
 def infer_summaries(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> tuple[list[Skip], list[Question]]:
     """Tables with a row for each run or method, beside those runs' own curves."""
     logged = [run for run in runs if _has_history(run)]
-    only_diagnostics = not any(is_unnamed(run) or any(map(is_a_score, run.metrics)) for run in logged)
+    unknown = (run for run in logged if is_unnamed(run) and not holds_only_losses(run))
+    only_diagnostics = not any(unknown) and not any(is_a_score(name) for run in logged for name in run.metrics)
     scores_of_logs = set(map(_final_scores, logged)) - {frozenset()}
     methods = {squeezed(run.method) for run in logged if run.method}
     paths = " ".join({f" {' '.join(words_of(address_of(run)))} " for run in logged})

@@ -97,7 +97,7 @@ def _could_be_tasks(slot: Slot) -> bool:
     algorithms = _share(algorithms_in, values)
     if algorithms >= 0.5 or algorithms > _share(algorithms_in, slot.rests):
         return False
-    if _names_a_baseline(slot):
+    if _names_a_baseline(slot) or _is_crossed_only_with_stages(slot):
         return False
     stems = {re.sub(r"[\d.]+", "", squeezed(value)) for value in values}
     if slot.boundary < Boundary.LEVEL and (len(stems) == 1 or _differ_only_in_numbers(slot)):
@@ -116,6 +116,11 @@ def _names_a_baseline(slot: Slot) -> bool:
     if not nameless or not nameless.isdisjoint(named) or algorithms_in(" ".join(shared)) or _looks_like_tasks(slot):
         return False
     return _tells_algorithms_apart(slot.rests)
+
+
+def _is_crossed_only_with_stages(slot: Slot) -> bool:
+    """`ep1` to `ep9` are no methods, so the words beside them are."""
+    return not _looks_like_tasks(slot) and all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests))
 
 
 def _names_kinds_of_table(slot: Slot) -> bool:
