@@ -118,7 +118,7 @@ def test_final_results_are_scored_where_the_only_curves_are_losses():
         write(f"runs/{name}_random/losses.txt", f"3.5\n2.5\n{rate}\n")
         write(
             f"runs/{name}_random/metrics.json",
-            {"method": "lightning", "tag": f"{name}_random", "seed": 42, "win_rate": rate},
+            {"method": "lightning", "tag": f"{name}_random", "seed": 42, "win_rate": rate, "steps_per_win": 9},
         )
     assert sorted(means("runs").values()) == [(0.81, 1), (0.85, 1)]
     assert "win_rate" in said(figures.final_scores("runs"))
@@ -131,5 +131,5 @@ def test_the_names_before_numbered_episodes_are_no_tasks():
     ):
         write(f"runs/{name}_ep{episode}.csv", f"step,waiting\n0,0\n5,{10**at}\n")
     advice = said(figures.learning_curves("runs"))
-    assert "--pattern '{method}_{id}_{method2}{seed}'" in advice
-    assert groups_in("runs", pattern="{method}_{id}_{method2}{seed}") == grid("TD_ep|fix_ep", runs=3)
+    assert "--pattern '{method}{seed}'" in advice
+    assert groups_in("runs", pattern="{method}{seed}") == grid("TD_conn0_ep|fix_conn1_ep", runs=3)

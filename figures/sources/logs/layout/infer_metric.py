@@ -36,7 +36,8 @@ def is_a_return(name: str) -> bool:
 
 
 def is_a_success(name: str) -> bool:
-    return bool(_words(name) & SUCCESS_WORDS) and not _words(name) & SIDE_ISSUES
+    is_a_duration = "per" in _words(name) and words_of(name)[-1] in SUCCESS_WORDS  # as `steps_per_win` is
+    return bool(_words(name) & SUCCESS_WORDS) and not _words(name) & SIDE_ISSUES and not is_a_duration
 
 
 def is_a_score(name: str) -> bool:

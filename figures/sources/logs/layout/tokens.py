@@ -46,7 +46,6 @@ HASH = (
     r"(?<![A-Za-z0-9])(?:(?:offline-)?run-\d{8}_\d{6}-[^/]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|"
     r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d[A-Za-z0-9](?:\w{5}|\w{7})(?![^/])|"  # older versions of Ray
     r"openaigym\.episode_batch\.\d+\.\d+\.stats|"  # Gym's monitor puts its process's number there
-    r"conn\d+(?=_ep\d)|"  # SUMO-RL numbers its connections to the simulator
     r"[0-9a-f]{5}_\d{5}_\d+|(?=[0-9a-f]*[a-f])(?=[0-9a-f]*\d)[0-9a-f]{8,}|[0-9a-f]{32})(?![A-Za-z0-9])"
 )
 STAMP = re.compile(f"{HASH}|{TIME}")
