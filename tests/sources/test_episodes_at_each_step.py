@@ -44,11 +44,11 @@ def test_a_files_own_curve_is_not_lost_with_it_for_having_no_seed():
     assert drawn("agent.json", metric="reward")[1] == [1, 2, 3]
 
 
-@pytest.mark.parametrize(("first", "points"), [("0", 12), ("0.0", 13)])
+@pytest.mark.parametrize(("first", "points"), [("0", 12), ('"0"', 12), ("0.0", 13)])
 def test_the_header_that_pandas_gives_an_unnamed_column_is_no_point(first, points):
     _, values, notices = drawn(write("rewards.csv", first + "".join(f"\n{at}.5" for at in range(12)) + "\n"))
     assert len(values) == points
-    assert ("header that pandas writes" in notices) == (first == "0")
+    assert ("header that pandas writes" in notices) == (points == 12)
 
 
 @pytest.mark.parametrize("seed", range(5))

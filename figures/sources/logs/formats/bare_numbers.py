@@ -118,12 +118,12 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
 
 def _begins_with_column_numbers(text: str, rows: list[Any]) -> bool:
     """`0` or `0,1,2`, above numbers that all have a decimal point. A true zero would have one too."""
-    first, *later = text.split("\n", _LINES_TRIED)[:_LINES_TRIED]
-    later = list(filter(_is_data, later))
-    if len(later) < _FEWEST_IN_A_BLOCK or len(rows[0]) > len(rows):
+    lines = (line.translate(_BRACKETS) for line in text.split("\n", _LINES_TRIED)[:_LINES_TRIED])
+    cells = [list(filter(None, _cells(line))) for line in lines if _is_data(line) and _NUMBERS.fullmatch(line)]
+    if len(cells) <= _FEWEST_IN_A_BLOCK or len(rows[0]) > len(rows) or rows[0][0] != 0:
         return False
-    are_decimals = all("." in cell for line in later for cell in _cells(line))
-    return are_decimals and _cells(first) == list(map(str, range(len(rows[0]))))
+    first, *later = cells
+    return first == list(map(str, range(len(first)))) and all("." in cell for own in later for cell in own)
 
 
 def _dressed_numbers(cells: list[str]) -> list[float | None]:
