@@ -25,7 +25,7 @@ def test_a_given_spread_is_drawn_as_stated(cli, kind, words):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("error,reward\n1,2\n2,3\n", "no numbers come just before"),
+        ("step,error,waiting\n1,2,3\n2,3,4\n", "no results come just before"),
         ("step,reward,error,reward_std\n1,2,1,1\n", "already"),
     ],
 )
@@ -74,3 +74,9 @@ def test_a_score_that_rests_on_one_of_many_swinging_numbers_is_said():
     np.save("steady.npy", np.sort(swings))
     assert "window:100%" in said(figures.final_scores("swinging.npy"))
     assert "window" not in said(figures.final_scores("steady.npy"))
+
+
+def test_a_given_spread_belongs_to_the_only_score_wherever_it_stands():
+    output = figures.learning_curves(write("sarsa.csv", "epoch,error,reward\n0,0.5,1\n1,0.25,3\n"), column="std=error")
+    heights = output.figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == (0.5, 3.25)

@@ -118,12 +118,12 @@ def numbers_in(path: Path, notes: Run) -> Numbers:
 
 def _begins_with_column_numbers(text: str, rows: list[Any]) -> bool:
     """`0` or `0,1,2`, above numbers that all have a decimal point. A true zero would have one too."""
-    lines = (line.translate(_BRACKETS) for line in text.split("\n", _LINES_TRIED)[:_LINES_TRIED])
-    cells = [list(filter(None, _cells(line))) for line in lines if _is_data(line) and _NUMBERS.fullmatch(line)]
-    if len(cells) <= _FEWEST_IN_A_BLOCK or len(rows[0]) > len(rows) or rows[0][0] != 0:
+    width = len(rows[0])
+    if len(rows) <= max(width, _FEWEST_IN_A_BLOCK) or list(rows[0]) != list(range(width)):
         return False
-    first, *later = cells
-    return first == list(map(str, range(len(first)))) and all("." in cell for own in later for cell in own)
+    lines = (line[:200].translate(_BRACKETS) for line in text.split("\n", _LINES_TRIED)[:_LINES_TRIED])
+    firsts = [_cells(line)[0] for line in lines if _is_data(line) and _NUMBERS.fullmatch(line)]
+    return len(firsts) > _FEWEST_IN_A_BLOCK and firsts[0] == "0" and all("." in cell for cell in firsts[1:])
 
 
 def _dressed_numbers(cells: list[str]) -> list[float | None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 
@@ -20,6 +21,7 @@ from figures.sources.logs.layout.vocabulary import (
     words_of,
 )
 
+_COST_OF_A_WIN = re.compile(r"(?i)(?:steps|time|turns)[-_ ]?per[-_ ]?(?:win|success)")
 _MOST_EPISODES_APART = 100  # between two points of a tag such as `Reward/episode`; wider gaps are in steps
 _SPANS_TRAINING = 1 / 1000  # an evaluation that ends before this share of training counts steps of its own
 
@@ -36,8 +38,7 @@ def is_a_return(name: str) -> bool:
 
 
 def is_a_success(name: str) -> bool:
-    is_a_duration = "per" in _words(name) and words_of(name)[-1] in SUCCESS_WORDS  # as `steps_per_win` is
-    return bool(_words(name) & SUCCESS_WORDS) and not _words(name) & SIDE_ISSUES and not is_a_duration
+    return bool(_words(name) & SUCCESS_WORDS) and not _words(name) & SIDE_ISSUES and not _COST_OF_A_WIN.search(name)
 
 
 def is_a_score(name: str) -> bool:

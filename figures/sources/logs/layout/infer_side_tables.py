@@ -126,17 +126,16 @@ def _has_history(run: Run) -> bool:
 
 def infer_traces(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[Skip]:
     """Tables that follow an agent action by action, beside more runs whose scores have no actions."""
-    files = grouped((run for run in runs if run.curves and not run.named), lambda run: run.place)
-    traces = [place for place, own in files.items() if all("action" in map(fold, run.curves) for run in own)]
-    others = [run for place in files.keys() - traces for run in files[place] if any(map(is_a_score, run.curves))]
-    unnamed = [place for place in traces if not any(run.method or run.seed or is_wanted(run) for run in files[place])]
-    if len(others) <= len(traces):
+    with_actions = grouped((run for run in runs if not run.named), lambda run: "action" in map(fold, run.curves))
+    files = grouped(with_actions.get(True, []), lambda run: run.place)
+    if sum(any(map(is_a_score, run.curves)) for run in with_actions.get(False, [])) <= len(files):
         return []
-    return [
-        Skip(place or ROOT, "it traces single actions, unlike the runs beside it")
-        for place in unnamed
-        if names_a_trace(place)
+    traces = [
+        place
+        for place, own in files.items()
+        if names_a_trace(place) and not any(run.method or run.seed or is_wanted(run) for run in own)
     ]
+    return [Skip(place, "it traces single actions, unlike the runs beside it") for place in traces]
 
 
 def infer_strays(placed: Sequence[Placed]) -> list[Skip]:

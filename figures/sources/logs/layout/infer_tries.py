@@ -120,7 +120,7 @@ def round_numbers_question(placed: Sequence[Placed]) -> list[Question]:
     are_bare = all(one.run.seed == one.address.partition("/")[0] for one in placed)
     if len(seeds) < 2 or not are_bare or any(one.run.config for one in placed):
         return []
-    if not all(seed.isdigit() and int(seed) > 0 and int(seed) % _ROUND == 0 for seed in seeds):
+    if not all(seed.isdecimal() and int(seed) > 0 and int(seed) % _ROUND == 0 for seed in seeds):
         return []
     below = min(one.address.count("/") for one in placed)
     text = f"The folders {listing(sorted(seeds, key=int), 4)} are averaged as seeds, although their numbers are round."

@@ -352,7 +352,7 @@ def names_raw_data(level: str, *, is_a_file: bool) -> bool:
 
 
 def names_a_trace(path: str) -> bool:
-    return not {"trace", "trajectory", "rollout", "dump", "step", "steps"}.isdisjoint(words_of(path.rpartition("/")[2]))
+    return not {"trace", "trajectory", "dump"}.isdisjoint(words_of(path.rpartition("/")[2]))
 
 
 def names_variant(name: str) -> bool:

@@ -27,8 +27,6 @@ def with_each_records_episodes_averaged(records: list[dict[str, Any]]) -> list[d
     """Records whose step rises are no runs, if their lists show none of the trend that a run's curve would."""
     if len(records) < _FEWEST_STEPS or not any(names_steps(key) and _rises(key, records) for key in records[0]):
         return records
-    if not any(isinstance(value, list) for value in flattened(records[0], "/").values()):
-        return records
     rows = [flattened(record, "/") for record in records]
     listed = [name for name in rows[0] if all(_is_a_list(row.get(name)) for row in rows)]
     if not listed or not _are_episodes([row[listed[0]] for row in rows]):

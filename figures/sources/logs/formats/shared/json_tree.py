@@ -256,9 +256,10 @@ class Tree:
             self.visit((*keys, f"run_{position}"), item)
 
     def _visit_objects(self, keys: Keys, objects: list[dict[str, Any]]) -> None:
-        if not _are_runs(keys, objects):
-            objects = with_each_records_episodes_averaged(objects)
         are_points = all(map(_is_a_point, objects))
+        if not are_points and not _are_runs(keys, objects):
+            objects = with_each_records_episodes_averaged(objects)
+            are_points = all(map(_is_a_point, objects))
         if are_points and _have_rising_steps(by_run := _by_their_names(objects)):
             self._visit_rows(keys, by_run)
         elif _are_runs(keys, objects):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from figures.errors import FiguresError, notify
 from figures.runs import SPREAD_MARK, Run
 from figures.sources.logs.layout.infer_metric import is_a_score
+from figures.sources.logs.layout.vocabulary import USUAL
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.sheet import Sheet
 from figures.sources.tabular.statistics import as_spread, name_words, subject_of, without_mean
@@ -44,17 +45,27 @@ def attach_spreads(runs: Sequence[Run], spreads: dict[str, tuple[str, str]], col
 
 
 def with_spreads_named(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
-    """`--column std=NAME` and `sem=NAME` make a column the stated spread of the one before it."""
+    """`--column std=NAME` and `sem=NAME` make a column a stated spread."""
     for kind in ("std", "sem"):
         if kind in chosen and (column := sheet.find(chosen[kind])):
-            at = sheet.columns.index(column)
-            if at == 0 or not sheet.looks_numeric(sheet.columns[at - 1]):
-                raise FiguresError(f"{sheet.origin}: no numbers come just before {column!r}. Put it after its means.")
-            name = f"{sheet.columns[at - 1]}_{kind}"
+            name = f"{_means_of(sheet, column, chosen)}_{kind}"
             if sheet.find(name) not in (None, column):
                 raise FiguresError(f"{sheet.origin}: {name!r} already states that spread. Drop --column {kind}.")
             sheet = replace(sheet, frame=sheet.frame.rename(columns={column: name}))
     return sheet
+
+
+def _means_of(sheet: Sheet, spread: str, chosen: Mapping[str, str]) -> str:
+    """The table's only score, or else the result just before the spread."""
+    taken = {spread, *(name for role, name in sheet.roles(USUAL, chosen).items() if role != "value")}
+    results = [name for name in sheet.columns if name not in taken and sheet.looks_numeric(name)]
+    scores = list(filter(is_a_score, results))
+    before = sheet.columns[: sheet.columns.index(spread)][-1:]
+    if len(scores) == 1:
+        return scores[0]
+    if before and before[0] in results:
+        return before[0]
+    raise FiguresError(f"{sheet.origin}: no results come just before {spread!r}. Put it after its means.")
 
 
 def notice_unnamed_spread(metrics: Sequence[str]) -> None:
