@@ -4,7 +4,7 @@ import pytest
 
 import figures
 from tests.support.loaded import identities, means
-from tests.support.paths import grid, groups_in, said, write, write_logs
+from tests.support.paths import grid, groups_in, read_csv, said, write, write_logs
 
 
 @pytest.mark.parametrize("crashed", [0, 1, 9])
@@ -133,3 +133,36 @@ def test_the_names_before_numbered_episodes_are_no_tasks():
     advice = said(figures.learning_curves("runs"))
     assert "--pattern '{method}{seed}'" in advice
     assert groups_in("runs", pattern="{method}{seed}") == grid("TD_conn0_ep|fix_conn1_ep", runs=3)
+
+
+def test_a_trace_stays_out_where_only_one_metric_is_read():
+    for seed in (1, 2):
+        write(f"runs/sarsa/seed{seed}.csv", f"step,return\n1,0\n2,{seed}\n")
+    write("runs/sarsa_step_trace.csv", "step,action,reward\n0,1,-1\n1,0,-1\n2,3,5\n")
+    assert "trace" not in said(figures.learning_curves("runs", metric="return"))
+
+
+def test_a_number_that_the_pattern_puts_in_a_name_is_no_seed():
+    write_logs("sarsa_1", "sarsa_2", "dqn_1/run_1")
+    named = identities("runs", pattern="{method}")
+    assert sorted(named) == [["dqn_1", "default", "1"], ["sarsa_1", "default", ""], ["sarsa_2", "default", ""]]
+
+
+def test_no_field_of_a_pattern_is_a_files_extension():
+    for name in ("sarsa_car", "sarsa_car2"):
+        write(f"runs/{name}.csv", f"step,reward\n1,0\n2,{len(name)}\n")
+    assert groups_in("runs", pattern="{method}_car{method2}|{method}_car") == grid("sarsa|sarsa_2")
+
+
+def test_steps_that_differ_from_seed_to_seed_are_lengths_and_no_budget():
+    rows = "".join(f"{seed},{500 + 37 * seed % 400},{seed % 4}\n" for seed in range(40))
+    write("runs/ppo.csv", f"seed,steps,score\n{rows}")
+    assert means("runs", metric="score") == {"ppo": (1.5, 40)}
+
+
+def test_a_step_in_the_path_is_drawn_by_sweep(cli):
+    for step in (100, 200, 300):
+        write(f"evals/ppo/checkpoint_{step}.csv", f"seed,score\n0,{step}\n1,{step + 2}\n")
+    options = ["--pattern", "{method}/checkpoint_{step}", "--column", "episode=seed", "--x", "step"]
+    cli("sweep", "evals", *options, "--out", "out", "--name", "s")
+    assert read_csv("out/s.csv")[["x", "y"]].values.tolist() == [[100, 101], [200, 201], [300, 301]]

@@ -11,7 +11,7 @@ from figures.errors import listing, notify
 from figures.runs import Finding, Run, grouped
 from figures.sources.logs.averaged import describing_metrics, metric_of
 from figures.sources.logs.layout.infer_metric import candidates, is_a_return, likeliest_metric
-from figures.sources.logs.layout.model import Layout
+from figures.sources.logs.layout.model import TABLED_SCORE, Layout
 from figures.sources.logs.metrics import Quantities, all_metrics, default_metrics, named_metrics
 
 _RUNS_NAMED = 6
@@ -126,6 +126,9 @@ def _about_lost_methods(gone: Sequence[Run], having: Sequence[Run], metrics: Map
         where = _where_it_is_drawn(shared[0], having)
         return f" That leaves out {methods}. --metric {shared[0]!r} compares every method{where}."
     text = f" That is every run of {methods}."
+    names = {name for own in metrics.values() for name in own}
+    if any(run.metrics == [TABLED_SCORE] and run.method.partition("/")[0] in names for run in gone):
+        return f"{text} If those are columns of metrics, and no methods, add --column others=metric."
     other = likeliest_metric(gone[0].metrics)
     could_be_one = is_a_return(other) and all(map(is_a_return, metrics)) and len(metrics) == 1
     if could_be_one and all(other not in run.metrics for run in having):

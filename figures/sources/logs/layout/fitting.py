@@ -54,7 +54,9 @@ def _fit(regex: re.Pattern[str], levels: list[str], *, whole: bool = False) -> s
     """A `whole` fit leaves over only a logger's own folders, and a seed that the pattern does not ask for."""
     for end in range(len(levels), 0, -1):
         text = "/".join(levels[:end])
-        if match := regex.fullmatch(without_extension(text)) or regex.fullmatch(text):
+        stem = without_extension(text)
+        match = regex.fullmatch(stem) or regex.fullmatch(text)
+        if match and text[len(stem) :] not in match.groups():  # `.csv` is nobody's name
             return match[0]
         last = without_extension(levels[end - 1])
         spare_seed = "seed" not in regex.groupindex and WORDLESS.fullmatch(last)

@@ -47,6 +47,7 @@ _OTHER_TASK_COLUMNS = frozenset(
     {"workload", "dataset", "datasets", "benchmark", "tasks", "envs", "environments", "games"}
 )
 _FEW_EPISODES = 100
+_FEWEST_LENGTHS = 10  # different ones among a method's seeds, which no budget would have
 _MOST_LEVELS = 20  # of a swept setting; more count time
 
 
@@ -123,7 +124,17 @@ def _is_a_result(sheet: Sheet, step: str, roles: Mapping[str, str]) -> bool:
     if _has_a_row_a_configuration(sheet):
         return not counts_up(sheet.parse(step, whole=True)[0])
     names = [roles[role] for role in IDENTITY if role in roles]
-    return bool(names) and not sheet.filled(step).all() and not sheet.frame.duplicated(names).any()
+    if not names or sheet.frame.duplicated(names).any():
+        return False
+    return not sheet.filled(step).all() or _differs_from_seed_to_seed(sheet, step, roles)
+
+
+def _differs_from_seed_to_seed(sheet: Sheet, step: str, roles: Mapping[str, str]) -> bool:
+    """One method's seeds share a budget, and only a few crash before it."""
+    if fold(step) not in LENGTHS or "seed" not in roles:
+        return False
+    keys = [sheet.frame[roles[role]] for role in ("method", "task") if role in roles] or [np.zeros(len(sheet))]
+    return bool(sheet.frame[step].groupby(keys, observed=True).nunique().max() >= _FEWEST_LENGTHS)
 
 
 def _has_a_row_a_configuration(sheet: Sheet) -> bool:

@@ -126,9 +126,9 @@ def _has_history(run: Run) -> bool:
 
 def infer_traces(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[Skip]:
     """Tables that follow an agent action by action, beside more runs whose scores have no actions."""
-    with_actions = grouped((run for run in runs if not run.named), lambda run: "action" in map(fold, run.curves))
+    with_actions = grouped((run for run in runs if not run.named), lambda run: "action" in map(fold, run.curve_metrics))
     files = grouped(with_actions.get(True, []), lambda run: run.place)
-    if sum(any(map(is_a_score, run.curves)) for run in with_actions.get(False, [])) <= len(files):
+    if sum(any(map(is_a_score, run.curve_metrics)) for run in with_actions.get(False, [])) <= len(files):
         return []
     traces = [
         place

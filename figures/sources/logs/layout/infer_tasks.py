@@ -211,6 +211,7 @@ def _choose(slots: Sequence[Slot]) -> tuple[Slot | None, str, Question | None]:
     if not crossed and best.boundary < Boundary.LEVEL:
         text = f"{listing(best.values, 3)} are read as parts of methods' names."
         likely = best.contrast.leans or _tells_algorithms_apart(best.rests)
+        likely = likely and not any(map(vocabulary.names_network, best.values))
         return None, "", Question(text, (f"If they are tasks, add {_option(best)}",)) if likely else None
     if rival is None:
         return best, "these words are crossed with the others", _doubt(best, None)

@@ -223,11 +223,19 @@ def _take_path(one: Placed, family: Family, values: Mapping[str, str]) -> None:
         run.method, one.method_from = one.path_name, "path"
     run.task = run.task or values.get("task", family.task)
     if not run.seed:
-        run.seed = one.path_seed or values.get("run", "")
+        run.seed = one.path_seed or _count_outside_its_name(one, values.get("run", ""))
         one.is_only_counted = not one.path_seed
     _take_fields(run, values)
     if family.metric and len(run.metrics) == 1 and run.metrics[0] in (UNNAMED_METRIC, TABLED_SCORE, *VAGUE_METRICS):
         _take_fields(run, {"metric": family.metric})
+
+
+def _count_outside_its_name(one: Placed, count: str) -> str:
+    """A number that the user's pattern has put in the method's name counts no repeats."""
+    if one.method_from != "pattern" or not count:
+        return count
+    in_the_path, in_the_name = (re.findall(r"\d+", text).count(count) for text in (one.address, one.run.method))
+    return count if in_the_path > in_the_name else ""
 
 
 def name_variants(placed: Sequence[Placed], variants: Sequence[Variants], names: Mapping[str, str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
-from figures.errors import listing, notify
+from figures.errors import notify
 from figures.sources.logs.formats.shared.rows import flattened
 from figures.sources.logs.layout.infer_series import Keys, are_seeds, names_steps
 from figures.sources.tabular.numerals import as_number
@@ -69,5 +69,5 @@ def _are_episodes(lists: list[list[Any]]) -> bool:
 
 
 def _notice(names: Iterable[str]) -> None:
-    if names := list(names):
-        notify(f"Each step's list under {listing(names, 3)} is averaged, as one evaluation's episodes.", doubtful=False)
+    if name := next(iter(names), None):
+        notify(f"Each step's list, as under {name!r}, is averaged, as one evaluation's episodes.", doubtful=False)
