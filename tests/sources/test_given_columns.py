@@ -1,4 +1,4 @@
-"""Columns whose meaning only their author knows. All inputs are synthetic."""
+"""Columns whose meaning only their author knows, and the advice that figures give on scores. All inputs are synthetic."""
 
 import numpy as np
 import pytest
@@ -80,3 +80,10 @@ def test_a_given_spread_belongs_to_the_only_score_wherever_it_stands():
     output = figures.learning_curves(write("sarsa.csv", "epoch,error,reward\n0,0.5,1\n1,0.25,3\n"), column="std=error")
     heights = output.figure.axes[0].collections[0].get_paths()[0].vertices[:, 1]
     assert (heights.min(), heights.max()) == (0.5, 3.25)
+
+
+@pytest.mark.parametrize(("second", "is_said"), [(9, True), (1.1, False)])
+def test_final_scores_says_where_the_interval_of_two_runs_dwarfs_the_scores(second, is_said):
+    write("scores.csv", f"algo,seed,score\nppo,1,1\nppo,2,{second}\nsac,1,4\nsac,2,5\nsac,3,6\n")
+    assert ("these bars dwarf the scores: ppo." in said(figures.final_scores("scores.csv"))) == is_said
+    assert "dwarf" not in said(figures.final_scores("scores.csv", ylim=("0", "10")))

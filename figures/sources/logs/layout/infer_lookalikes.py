@@ -42,7 +42,18 @@ def lookalike_questions(placed: Sequence[Placed]) -> list[Question]:
     if names := _many_versions({one.run.task for one in placed}):
         text = f"{listing(names, 3)} are read as different tasks, although a seed may be glued to one version."
         return [Question(text, ("If so, part them in a --pattern such as '{method}_{task}-v{version}{seed}'",))]
+    if names := _with_a_number_glued({one.run.task for one in placed}):
+        text = f"{listing(names)} are read as different tasks, although the number may mark a second try on one."
+        return [Question(text, ("If so, give a --pattern that puts it in the method's name",))]
     return []
+
+
+def _with_a_number_glued(tasks: Collection[str]) -> list[str]:
+    """`mountaincar2` beside `mountaincar`. The map `MMM2` is a task of its own."""
+    pairs = ((task[:-1], task) for task in sorted(tasks) if task[-1:].isdigit() and task[-2:-1].isalpha())
+    return next(
+        ([bare, task] for bare, task in pairs if bare in tasks and names_task(bare) and not names_task(task)), []
+    )
 
 
 def _many_versions(tasks: Collection[str]) -> list[str]:

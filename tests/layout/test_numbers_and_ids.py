@@ -1,4 +1,4 @@
-"""A crashed run changes no grouping, and a task's id is read whole. All inputs are synthetic."""
+"""Which numbers and words of a path are seeds, ids, tasks or names, and which files are no runs. All inputs are synthetic."""
 
 import pytest
 
@@ -100,13 +100,6 @@ def test_a_flag_between_scores_is_a_result():
     assert means("runs", metric="perfect") == {"ppo": (pytest.approx(1 / 3), 6)}
 
 
-@pytest.mark.parametrize(("second", "is_said"), [(9, True), (1.1, False)])
-def test_final_scores_says_where_the_interval_of_two_runs_dwarfs_the_scores(second, is_said):
-    write("scores.csv", f"algo,seed,score\nppo,1,1\nppo,2,{second}\nsac,1,4\nsac,2,5\nsac,3,6\n")
-    assert ("these bars dwarf the scores: ppo." in said(figures.final_scores("scores.csv"))) == is_said
-    assert "dwarf" not in said(figures.final_scores("scores.csv", ylim=("0", "10")))
-
-
 def test_words_in_whose_place_a_baseline_has_its_whole_name_are_no_tasks():
     names = [f"{scheme}_{algorithm}_costs" for scheme in ("FL", "LL") for algorithm in ("PPO", "SAC", "TD3")]
     write_logs(*names, "rule_costs")
@@ -166,3 +159,9 @@ def test_a_step_in_the_path_is_drawn_by_sweep(cli):
     options = ["--pattern", "{method}/checkpoint_{step}", "--column", "episode=seed", "--x", "step"]
     cli("sweep", "evals", *options, "--out", "out", "--name", "s")
     assert read_csv("out/s.csv")[["x", "y"]].values.tolist() == [[100, 101], [200, 201], [300, 301]]
+
+
+@pytest.mark.parametrize(("task", "is_asked"), [("mountaincar", True), ("MMM", False)])
+def test_a_number_glued_to_a_known_task_may_mark_a_second_try(task, is_asked):
+    write_logs(*(f"{name}/{method}" for name in ("cartpole", task, f"{task}2") for method in ("sarsa", "dqn")))
+    assert ("may mark a second try" in said(figures.learning_curves("runs"))) == is_asked
