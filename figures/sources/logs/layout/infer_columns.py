@@ -47,6 +47,7 @@ _OTHER_TASK_COLUMNS = frozenset(
     {"workload", "dataset", "datasets", "benchmark", "tasks", "envs", "environments", "games"}
 )
 _FEW_EPISODES = 100
+_FIRST_ROWS = 10_000
 _FEWEST_LENGTHS = 10  # different ones among a method's seeds, which no budget would have
 _MOST_LEVELS = 20  # of a swept setting; more count time
 
@@ -124,7 +125,8 @@ def _is_a_result(sheet: Sheet, step: str, roles: Mapping[str, str]) -> bool:
     if _has_a_row_a_configuration(sheet):
         return not counts_up(sheet.parse(step, whole=True)[0])
     names = [roles[role] for role in IDENTITY if role in roles]
-    if not names or sheet.frame.duplicated(names).any():
+    # The first rows of a long log show that it has several a run, which spares comparing them all.
+    if not names or any(rows.duplicated(names).any() for rows in (sheet.frame.head(_FIRST_ROWS), sheet.frame)):
         return False
     return not sheet.filled(step).all() or _differs_from_seed_to_seed(sheet, step, roles)
 
