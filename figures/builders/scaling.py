@@ -21,7 +21,7 @@ from figures.builders.shared.cost_source import CostSource
 from figures.builders.shared.wording import level_of
 from figures.errors import FiguresError, counted, notify, span
 from figures.schema import joined, tidy
-from figures.sources.logs.metrics import looks_like_a_loss
+from figures.sources.logs.layout.vocabulary import looks_like_a_loss
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -62,7 +62,7 @@ def test_a_table_of_several_metrics_names_no_placeholder_task(cli):
     assert (header, first[0].lower()) == (["Metric", "mvo", "ppo"], "sharpe")
 
 
-def test_a_doubt_about_tasks_ends_once_their_runs_are_left_out():
+def test_a_doubt_about_tasks_ends_once_they_are_renamed():
     write_logs(*(f"{task}/{method}" for task in ("calm", "rush") for method in ("mine", "theirs")))
     assert "are read as tasks" in said(figures.learning_curves("runs"))
     assert "are read as tasks" not in said(figures.learning_curves("runs", relabel=["calm=Calm day", "rush=Rush hour"]))

@@ -27,6 +27,7 @@ _TRAINING_WORDS = {"train", "training", "charts", "episodic"}
 _OF_ONE_EPISODE = ("r", "episode/score")  # Stable-Baselines3's monitor, and DreamerV3
 _FEWEST_EPISODES, _MOST_EVALUATED = 10, 100
 _FEWEST_LISTED = 20  # numbers, among which the lack of a trend is no accident
+_LONG_LIST = 100  # numbers, whose last tenth shows how far they swing
 _FEWEST_GAPS = 20  # fewer can be uneven by design, as evaluations at 1k, 10k and 100k are
 _UNEVEN_GAP, _UNEVEN_SHARE = 0.1, 0.2  # a gap this far from the usual one is uneven, and this share of them is telling
 
@@ -87,7 +88,7 @@ def are_swinging_lists(runs: Sequence[Run], names: Sequence[str]) -> bool:
     import numpy as np
 
     curves = (curve for run in runs if run.step_name == INDEX and (curve := run.curve(names)) is not None)
-    long_ones = (curve.value for curve in curves if len(curve) >= _MOST_EVALUATED and np.isfinite(curve.value).all())
+    long_ones = (curve.value for curve in curves if len(curve) >= _LONG_LIST and np.isfinite(curve.value).all())
     swing = (3 * np.ptp(values[-(len(values) // 10) :]) > np.ptp(values) for values in long_ones)
     return 2 * sum(map(bool, swing)) > len(runs)
 

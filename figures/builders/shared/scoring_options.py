@@ -11,7 +11,8 @@ from figures.builders.shared.run_selection import RunSelection
 from figures.builders.shared.wording import level_of
 from figures.errors import FiguresError, notify
 from figures.runs import Run
-from figures.sources.logs.metrics import all_metrics, fitting, looks_like_a_loss, matching
+from figures.sources.logs.layout.vocabulary import looks_like_a_loss
+from figures.sources.logs.metrics import all_metrics, fitting, matching
 from figures.stats.budgets import Tolerance
 from figures.stats.scoring import ScoreRule
 

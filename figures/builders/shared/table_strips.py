@@ -33,9 +33,13 @@ def _with_unit(label: str, unit: str) -> str:
     return _followed_by(label, f" ({unit})") if unit and label else label
 
 
+def _title_of(line: Line, suite: SuiteLines) -> str:
+    return line.title if line.is_aggregate else suite.task_labels.get(line.name, line.title)
+
+
 def _names_of(line: Line, suite: SuiteLines, *, several_metrics: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Its suite and facet; then its title and, among several, its metric. A unit stands as far out as it holds."""
-    title = line.title if line.is_aggregate else suite.task_labels.get(line.name, line.title)
+    title = _title_of(line, suite)
     unit = line.notation.unit
     if several_metrics:
         metric = _with_unit(line.metric_label, unit)
@@ -54,7 +58,7 @@ def arranged(suites: Sequence[SuiteLines], data: pd.DataFrame, rule: BoldRule, *
     several_metrics = any(len({line.metric for line in suite.lines}) > 1 for suite in suites)
     several_titles = len({line.name for line in lines}) > 1
     has_methods_down = (by == "suite") != transpose
-    titles = {_names_of(line, suite, several_metrics=True)[1][0] for suite in suites for line in suite.lines}
+    titles = {_title_of(line, suite) for suite in suites for line in suite.lines}
     has_only_metrics = several_metrics and by != "suite" and titles == {NO_TASK}
     strips = []
     for suite in suites:

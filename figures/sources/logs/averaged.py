@@ -11,7 +11,7 @@ from figures.errors import FiguresError, listing, notify
 from figures.runs import SPREAD_MARK, Run, RunSet, grouped
 from figures.sources.logs.formats import formats_of
 from figures.sources.logs.layout.model import TableRoles
-from figures.sources.logs.layout.vocabulary import LOSS_WORDS, names_diagnostic, words_of
+from figures.sources.logs.layout.vocabulary import looks_like_a_loss, names_diagnostic
 from figures.sources.tabular.statistics import MEAN_WORDS, as_spread, name_words, subject_of
 
 AVERAGED = "already_averaged"  # the field that marks such a result, in stored tables too
@@ -97,7 +97,7 @@ def _is_a_trainers_log(run: Run) -> bool:
     others = [name for name in (*run.curves, *run.unread) if name not in described]
     # In a single row, `entropy_beta` is a setting.
     over_time = (name for name in others if name not in run.curves or len(run.curves[name]) > 1)
-    return any(map(names_diagnostic, over_time)) or any(LOSS_WORDS.intersection(words_of(name)) for name in others)
+    return any(map(names_diagnostic, over_time)) or any(map(looks_like_a_loss, others))
 
 
 def _states_a_spread(run: Run) -> bool:

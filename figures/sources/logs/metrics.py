@@ -12,7 +12,7 @@ from figures.io.files import natural_key
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.infer_metric import candidates, headline_metrics, name_without_task, one_in_each
 from figures.sources.logs.layout.model import TABLED_SCORE
-from figures.sources.logs.layout.vocabulary import LOSS_WORDS, NOT_SHARES, PERCENT_WORDS, SHARE_WORDS, words_of
+from figures.sources.logs.layout.vocabulary import NOT_SHARES, PERCENT_WORDS, SHARE_WORDS, words_of
 
 Quantities = dict[str, list[str]]  # each quantity's label, and the names that it is logged under
 EVERY_TASK = "*"
@@ -155,7 +155,3 @@ def tops_as_a_rate(name: str) -> tuple[float, ...]:
     if not SHARE_WORDS.isdisjoint(words):
         return (1, 100)
     return (1,) if "rate" in words else ()  # a frame rate of 60 is no percentage
-
-
-def looks_like_a_loss(name: str) -> bool:
-    return not LOSS_WORDS.isdisjoint(words_of(name))

@@ -57,9 +57,11 @@ def with_parts(pieces: Sequence[Run], parts: Sequence[Part]) -> list[Run]:
 def _share_configs(runs: Sequence[Run]) -> None:
     """`losses.npy` has the settings that the log of its folder's run states."""
     folders = {run.place: run for run in runs if run.config and run.name == run.place}
-    for run in (run for run in runs if folders and not run.config and run.metrics == [UNNAMED_METRIC]):
+    for run in runs:
         folder, name = posixpath.split(run.place)
-        if folder in folders and run.name == run.place and is_made_of_metric_words(without_extension(name)):
+        if folder not in folders or run.config or run.name != run.place:
+            continue
+        if run.metrics == [UNNAMED_METRIC] and is_made_of_metric_words(without_extension(name)):
             run.config = dict(folders[folder].config)
 
 

@@ -17,12 +17,12 @@ from figures.sources.logs.layout.slots import Word, in_the_file_name, last_words
 from figures.sources.logs.layout.tokens import Role, without_extension
 from figures.sources.logs.layout.trails import Trail
 from figures.sources.logs.layout.vocabulary import (
-    LOSS_WORDS,
     SPLITS,
     algorithms_in,
     is_algorithm,
     is_log_word,
     is_made_of_metric_words,
+    looks_like_a_loss,
     names_amount,
     names_learner,
     names_metric,
@@ -49,7 +49,7 @@ def is_unnamed(run: Run) -> bool:
 
 def holds_only_losses(run: Run) -> bool:
     names = [posixpath.basename(run.place)] if is_unnamed(run) else run.metrics
-    return all(LOSS_WORDS.intersection(words_of(name)) and not is_a_return(name) for name in names)
+    return all(looks_like_a_loss(name) and not is_a_return(name) for name in names)
 
 
 def mark_file_metrics(trails: Sequence[Trail], asked: Sequence[str]) -> None:

@@ -39,10 +39,11 @@ def lookalike_questions(placed: Sequence[Placed]) -> list[Question]:
     if all(one.run.task == NO_TASK for one in placed) and (names := _on_two_tasks(methods)):
         text = f"Names such as {listing(names)} are read as different methods, although they may be one on two tasks."
         return [Question(text, ("Say where the task stands with --pattern",))]
-    if names := _many_versions({one.run.task for one in placed}):
+    tasks = {one.run.task for one in placed}
+    if names := _many_versions(tasks):
         text = f"{listing(names, 3)} are read as different tasks, although a seed may be glued to one version."
         return [Question(text, ("If so, part them in a --pattern such as '{method}_{task}-v{version}{seed}'",))]
-    if names := _with_a_number_glued({one.run.task for one in placed}):
+    if names := _with_a_number_glued(tasks):
         text = f"{listing(names)} are read as different tasks, although the number may mark a second try on one."
         return [Question(text, ("If so, give a --pattern that puts it in the method's name",))]
     return []
@@ -50,10 +51,12 @@ def lookalike_questions(placed: Sequence[Placed]) -> list[Question]:
 
 def _with_a_number_glued(tasks: Collection[str]) -> list[str]:
     """`mountaincar2` beside `mountaincar`. The map `MMM2` is a task of its own."""
-    pairs = ((task[:-1], task) for task in sorted(tasks) if task[-1:].isdigit() and task[-2:-1].isalpha())
-    return next(
-        ([bare, task] for bare, task in pairs if bare in tasks and names_task(bare) and not names_task(task)), []
-    )
+    for task in sorted(tasks):
+        bare = task[:-1]
+        is_glued = task[-1:].isdigit() and bare[-1:].isalpha()
+        if is_glued and bare in tasks and names_task(bare) and not names_task(task):
+            return [bare, task]
+    return []
 
 
 def _many_versions(tasks: Collection[str]) -> list[str]:

@@ -173,8 +173,7 @@ class _Folder:
             titles = [{piece.title for piece in self.places[file]} for file in files]
             metrics = [{name for piece in self.places[file] for name in piece.metrics} for file in files]
             are_apart = len(files) > 1 and sum(map(len, metrics)) == len(set().union(*metrics))
-            name_tasks = any(token.role is Role.TASK for file in files for token in tokenise(posixpath.basename(file)))
-            if are_apart and len(set.intersection(*titles)) > 1 and not name_tasks:
+            if are_apart and len(set.intersection(*titles)) > 1 and not any(map(_names_a_task, files)):
                 found |= {file: _Claim(home, file, reason) for file in files}
         return found
 
@@ -198,6 +197,10 @@ def _is_automatic(level: str, home: str) -> bool:
 
 def _names_a_seed(path: str) -> bool:
     return any(token.role is Role.SEED for token in tokenise(path))
+
+
+def _names_a_task(file: str) -> bool:
+    return any(token.role is Role.TASK for token in tokenise(posixpath.basename(file)))
 
 
 def _with_stars(relative: str) -> str:

@@ -24,7 +24,6 @@ MOST_LISTED_SEEDS = 100  # in a list whose name says that it holds them
 _MOST_PLAIN_SEEDS = 5  # under a method's name, more keys that count 0, 1, 2… are likelier steps
 _REPEATS = frozenset({"seed", "seeds", "runs", "trials", "repeats"})
 _BESIDE_REPEATS = frozenset({"per", "by", "all", "each", "individual", "raw", "results", "values", "data"})
-
 _NUMBERING = frozenset({"id", "ids", "idx", "index", "indices", "list", "number", "numbers"})  # as in `episode_ids`
 
 
@@ -156,7 +155,7 @@ def forms_a_grid(values: Sequence[float]) -> bool:
 
 def _names_a_run(key: str) -> bool:
     """As `ppo`, `ppo_rewards`, `seed_1`, `3` and `Ant-v4` do. `ppo/loss` and `baseline_loss` are a trainer's own."""
-    algorithm = algorithms_in(key) and "/" not in key and vocabulary.LOSS_WORDS.isdisjoint(words_of(key))
+    algorithm = algorithms_in(key) and "/" not in key and not vocabulary.looks_like_a_loss(key)
     return bool(algorithm or _SEED_KEY.search(key) or names_task(key) or _ends_in_a_setting(key))
 
 

@@ -43,8 +43,7 @@ _TELLING_ROWS = 3  # fewer can equal other runs' means by chance
 def infer_summaries(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> tuple[list[Skip], list[Question]]:
     """Tables with a row for each run or method, beside those runs' own curves."""
     logged = [run for run in runs if _has_history(run)]
-    unknown = (run for run in logged if is_unnamed(run) and not holds_only_losses(run))
-    only_diagnostics = not any(unknown) and not any(is_a_score(name) for run in logged for name in run.metrics)
+    only_diagnostics = not any(map(_may_hold_a_score, logged))
     scores_of_logs = set(map(_final_scores, logged)) - {frozenset()}
     methods = {squeezed(run.method) for run in logged if run.method}
     paths = " ".join({f" {' '.join(words_of(address_of(run)))} " for run in logged})
@@ -83,6 +82,10 @@ def infer_summaries(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> tu
                 text = f"{place} is left out as a summary of the curves, but only it has {listing(absent, 4)}."
                 questions.append(Question(text, ("To draw its scores, name it as the PATH.",)))
     return (skips, questions) if len(skips) < len({run.place for run in runs}) else ([], [])
+
+
+def _may_hold_a_score(run: Run) -> bool:
+    return not holds_only_losses(run) if is_unnamed(run) else any(map(is_a_score, run.metrics))
 
 
 def _have_settings_of(rows: Sequence[Run], logged: Callable[[tuple[str, ...]], set[tuple[str, ...]]]) -> bool:
@@ -126,6 +129,8 @@ def _has_history(run: Run) -> bool:
 
 def infer_traces(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[Skip]:
     """Tables that follow an agent action by action, beside more runs whose scores have no actions."""
+    if not any(map(names_a_trace, {run.place for run in runs})):
+        return []  # which spares a look at every run's metrics
     with_actions = grouped((run for run in runs if not run.named), lambda run: "action" in map(fold, run.curve_metrics))
     files = grouped(with_actions.get(True, []), lambda run: run.place)
     if sum(any(map(is_a_score, run.curve_metrics)) for run in with_actions.get(False, [])) <= len(files):

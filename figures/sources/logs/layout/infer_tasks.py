@@ -120,7 +120,7 @@ def _names_a_baseline(slot: Slot) -> bool:
 
 def _is_crossed_only_with_stages(slot: Slot) -> bool:
     """`ep1` to `ep9` are no methods, so the words beside them are."""
-    return not _looks_like_tasks(slot) and all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests))
+    return all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests)) and not _looks_like_tasks(slot)
 
 
 def _names_kinds_of_table(slot: Slot) -> bool:

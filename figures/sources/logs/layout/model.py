@@ -82,9 +82,13 @@ class Columns:
     def among(self, header: Iterable[str]) -> Columns:
         """Of several columns that are given for one role, a table takes the last that it has."""
         present = {INDEX, *map(fold, header)}
-        return replace(
-            self, given=tuple(sorted(self.given, key=lambda pair: pair[0] == "others" or fold(pair[1]) in present))
-        )
+
+        def applies(pair: tuple[str, str]) -> bool:
+            role, name = pair
+            return role == "others" or fold(name) in present
+
+        # A role's last name counts, so those that the table lacks go first.
+        return replace(self, given=tuple(sorted(self.given, key=applies)))
 
     @property
     def row_roles(self) -> RowRoles:

@@ -538,6 +538,10 @@ def names_metric(word: str) -> bool:
     return word != "r" and (word in RETURN_WORDS or word in SUCCESS_WORDS or word in _QUANTITY_WORDS)
 
 
+def looks_like_a_loss(name: str) -> bool:
+    return not LOSS_WORDS.isdisjoint(words_of(name))
+
+
 def is_normalised(metric: str) -> bool:
     return not {"normalised", "normalized", "normed", "hns"}.isdisjoint(words_of(metric))
 

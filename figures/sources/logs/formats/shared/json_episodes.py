@@ -19,7 +19,9 @@ def with_each_steps_episodes_averaged(members: dict[str, Any], above: Keys) -> d
     by_step = {key: own for key, own in members.items() if _is_keyed_by_steps(own, (*above, key))}
     axes = {tuple(own) for own in by_step.values() if _are_numbers(own.values())}
     listed = {key: own for key, own in by_step.items() if tuple(own) in axes and all(map(_is_a_list, own.values()))}
-    _notice(listed)
+    if not listed:
+        return members
+    _notice(next(iter(listed)))
     return members | {key: {step: _mean(items) for step, items in own.items()} for key, own in listed.items()}
 
 
@@ -31,7 +33,7 @@ def with_each_records_episodes_averaged(records: list[dict[str, Any]]) -> list[d
     listed = [name for name in rows[0] if all(_is_a_list(row.get(name)) for row in rows)]
     if not listed or not _are_episodes([row[listed[0]] for row in rows]):
         return records
-    _notice(listed)
+    _notice(listed[0])
     return [row | {name: _mean(row[name]) for name in listed} for row in rows]
 
 
@@ -68,6 +70,5 @@ def _are_episodes(lists: list[list[Any]]) -> bool:
     return are_unordered(matrix) and not drifts(matrix.mean(axis=0))
 
 
-def _notice(names: Iterable[str]) -> None:
-    if name := next(iter(names), None):
-        notify(f"Each step's list, as under {name!r}, is averaged, as one evaluation's episodes.", doubtful=False)
+def _notice(name: str) -> None:
+    notify(f"Each step's list, as under {name!r}, is averaged, as one evaluation's episodes.", doubtful=False)
