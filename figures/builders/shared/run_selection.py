@@ -16,6 +16,7 @@ from figures.io.cluster import reading_on
 from figures.labels import meet
 from figures.runs import Run, RunSet, grouped
 from figures.sources.logs.averaged import refuse_pooling, with_averages_marked
+from figures.sources.logs.formulas import as_logged, with_formulas
 from figures.sources.logs.layout.infer_metric import is_a_score
 from figures.sources.logs.layout.model import INDEX, ColumnMeaning, Layout
 from figures.sources.logs.layout.vocabulary import IDENTITY, STEP_UNITS, unit_counted
@@ -141,7 +142,9 @@ class RunSelection(Options):
         from figures.sources.logs.understanding import Request
 
         given = Layout(self.pattern or "", self.column, self.method_key, self.task_key)
-        request = Request(given, self.layout, self.fields, getattr(self, "metric", ()), self.side_tags())
+        request = Request(
+            given, self.layout, self.fields, tuple(map(as_logged, getattr(self, "metric", ()))), self.side_tags()
+        )
         if not self.exclude or self.overlap == "split":  # it may name one start of a run, which has no name yet
             return request
         return replace(request, exclude=pattern_of(self.exclude, "exclude"))
@@ -162,6 +165,10 @@ class RunSelection(Options):
             texts += [one for one in (value if isinstance(value, tuple) else [value]) if isinstance(one, str)]
         return Wanted(tuple(sorted({*metrics, *set(texts) - {_EVERY_NAME}})), headline=not metrics)
 
+    def typed_metrics(self) -> tuple[str, ...]:
+        """Those that may be formulas."""
+        return getattr(self, "metric", ())
+
     def logs(self, sources: Sequence[Any] | None = None, *, required: bool = True) -> Logs:
         """Named but not selected, with every logged point of the wanted metrics."""
         return self.logs_with(self.wanted_metrics(), sources, required=required)
@@ -171,7 +178,10 @@ class RunSelection(Options):
 
         # `load_runs` has no option of its own for the metrics, which settle what is read and how.
         metrics = getattr(self, "metric", wanted.patterns if wanted else ())
-        request = replace(self._request(), metrics=metrics, wanted=wanted, choose=self._filtered)
+        if wanted:
+            wanted = replace(wanted, patterns=tuple(sorted({*wanted.patterns, *map(as_logged, wanted.patterns)})))
+        logged = tuple(map(as_logged, metrics))
+        request = replace(self._request(), metrics=logged, wanted=wanted, choose=self._filtered)
         return understand(self._narrowed(sources), request, required=required)
 
     def runs(self, sources: Sequence[Any] | None = None) -> list[Run]:
@@ -191,7 +201,7 @@ class RunSelection(Options):
         runs = self._filtered(found)
         for group in grouped(runs, lambda run: (run.method, run.task)).values():
             refuse_pooling(group)
-        return self.scaled(runs)
+        return self.scaled(with_formulas(runs, self.typed_metrics()))
 
     def _filtered(self, found: RunSet) -> list[Run]:
         filters = Filters(
@@ -294,6 +304,7 @@ def collated(selection: RunSelection, metrics: Sequence[str] = ()) -> dict[str, 
     from figures.sources.logs.wanted import Wanted
 
     runs = selection.runs_of(selection.logs_with(Wanted(tuple(metrics)) if metrics else None))
+    runs = with_formulas(runs, metrics)
     names = all_metrics(runs)
     if metrics:
         names = [name for wanted in metrics for name in matching(wanted, names)]

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from figures.errors import FiguresError
 from figures.labels import label_of
 from figures.runs import NO_TASK
+from figures.sources.logs import formulas
 from figures.stats.across_tasks import STATISTICS
 from figures.tables.rounding import percent
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 else:
     Statistic = Literal[tuple(STATISTICS)]  # an option's choices are read from its type
 _METRIC_LABELS = {"r": "Episode return", "l": "Episode length"}
+_FUNCTION_WORDS = {formulas.SUM: "Cumulative", formulas.MEAN: "Running mean of", formulas.NEGATIVE: "Negative"}
 # How labels begin. Any other word may be a name, as Elo and Bellman are.
 _COMMON_WORDS = re.findall(
     r"\w+",
@@ -92,6 +94,8 @@ def metric_label(metric: str) -> str:
         return label
     if metric in _METRIC_LABELS:
         return _METRIC_LABELS[metric]
+    if formula := formulas.as_formula(metric):
+        return f"{_FUNCTION_WORDS[formula.function]} {in_a_sentence(metric_label(formula.argument))}"
     once = re.sub(r"^(.+)/\1$", r"\1", metric)
     words = re.sub(r"^charts/|[/_]+", " ", once).split()
     without_repeats = [next(own) for _, own in groupby(words, lambda word: word.removesuffix("s"))]

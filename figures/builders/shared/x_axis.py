@@ -51,6 +51,9 @@ class AlongX(RunSelection):
         wanted = super().wanted_metrics()
         return replace(wanted, also=may_count_episodes) if wanted and self.x == EPISODE else wanted
 
+    def typed_metrics(self) -> tuple[str, ...]:
+        return (*super().typed_metrics(), self.x)
+
     def x_name(self, runs: Sequence[Run]) -> str:
         if self.x in _UNITS:
             return self.x

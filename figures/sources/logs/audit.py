@@ -33,6 +33,7 @@ _FEWEST_POINTS_OF_A_COPY = 5
 _TELLING_VALUES = 10  # fewer distinct values can agree by chance, as accuracies on a small set do
 _TELLING_SWITCHES = 20  # between two values; fewer can fall on the same episodes by chance
 _LONGEST_SETTING_SHOWN = 120
+_UNSET = "unset"
 _RESCALE = "convert them with --step-scale METHOD=N, or draw them apart"
 _FAR_SHORTER = 10  # times; runs that count one thing end closer together
 _USUAL_LINES = 8
@@ -250,7 +251,11 @@ def _odd_settings(group: Sequence[Run]) -> Found:
         if len(values) > 1 and not all(_is_own_label(run, key, own[key]) for run, own in configured if key in own):
             usual[key] = values.most_common(1)[0][0]
     for run, own in configured:
-        odd = [f"{key}={own.get(key)} (others {value})" for key, value in usual.items() if own.get(key) != value]
+        odd = [
+            f"{key}={own.get(key, _UNSET)} (others {_UNSET if value is None else value})"
+            for key, value in usual.items()
+            if own.get(key) != value
+        ]
         if odd:
             shown = listing((text[:_LONGEST_SETTING_SHOWN] for text in odd), 3)
             yield run, Finding("config", f"differs from its group: {shown}; --method-key separates variants")
