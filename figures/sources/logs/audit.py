@@ -16,6 +16,7 @@ from figures.runs import BASE_METHOD, REACHED, Curve, Finding, Run, grouped
 from figures.runs.overlaps import Overlaps
 from figures.sources.logs.endings import odd_endings
 from figures.sources.logs.formats.shared.matrices import counts_up
+from figures.sources.logs.layout.infer_derived import listed_episodes
 from figures.sources.logs.layout.infer_metric import (
     is_a_return,
     is_a_score,
@@ -62,6 +63,7 @@ def audit(
         if fingerprint and originals.setdefault(fingerprint, run) is not run:
             found.append((run, Finding("copy", f"has the same values as {originals[fingerprint].name}")))
     found += _odd_ones_out(runs)
+    found += _evaluations_episodes(runs, metrics)
     found += _other_units(runs)
     found += _episodes_called_steps(runs)
     for group in groups_of(runs).values():
@@ -215,6 +217,13 @@ def _end_of(run: Run) -> float:
     """An index says nothing of how far a run got, if it has steps too."""
     with_steps = [curve for curve in run.curves.values() if not curve.indexed and curve.step.any()]
     return max(float(curve.resolved().step.max(initial=0)) for curve in with_steps or run.curves.values())
+
+
+def _evaluations_episodes(runs: Sequence[Run], metrics: Collection[str] | None) -> Found:
+    names = {name for run in runs for name in run.curves} if metrics is None else metrics
+    for name, mean in listed_episodes(runs, sorted(filter(is_a_score, names))).items():
+        text = f"{name} shows no learning, and may list one evaluation's episodes; --metric {mean} scores their mean"
+        yield from ((run, Finding("episodes", text)) for run in runs if name in run.curves)
 
 
 def _short_runs(group: Sequence[Run]) -> Found:

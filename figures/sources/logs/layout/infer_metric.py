@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from figures.io.files import natural_key
 from figures.runs import Curve, Run, grouped
+from figures.sources.logs.layout.infer_derived import listed_episodes, without_smoothed
 from figures.sources.logs.layout.model import INDEX, UNNAMED_METRIC
 from figures.sources.logs.layout.vocabulary import (
     EVALUATION_WORDS,
@@ -180,7 +181,7 @@ def _single_choice(runs: Sequence[Run], names: Sequence[str], *, or_success: boo
     found = candidates(runs, names) or (candidates(runs, names, is_a_success) if or_success else [])
     if not found and UNNAMED_METRIC in names and all(run.step_name == INDEX for run in runs):
         return [UNNAMED_METRIC]  # as `ppo.npy` is, beside `ppo_loss.npy`
-    found = _without_twins(runs, found) or _without_bounds(names)
+    found = without_smoothed(runs, _without_twins(runs, found)) or _without_bounds(names)
     if all(map(SPLITS.fullmatch, found)):
         found = list(filter(is_an_evaluation, found)) or found
     return found if len(found) == 1 or (name_without_task(runs, found) and one_in_each(runs, found)) else None
@@ -192,6 +193,8 @@ def headline_metrics(runs: Sequence[Run], *, curves_only: bool = False) -> dict[
     def names_of(own: Sequence[Run]) -> list[str]:
         curves = {name for run in own for name in run.curve_metrics}
         finals = set() if curves_only else {name for run in own for name in run.metrics} - curves
+        if not curves_only:
+            curves -= listed_episodes(own, list(filter(is_a_score, curves))).keys()
         # Final scores serve only where most runs have nothing else, or no curve is a score.
         have_curves = 2 * sum(bool(run.curves) for run in own) > len(own)
         only_they_score = any(map(is_a_score, finals)) and not any(map(is_a_score, curves))

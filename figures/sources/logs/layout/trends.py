@@ -41,6 +41,14 @@ def is_a_history(values: Floats) -> bool:
     return _smoothness(values) > min(_SMOOTH, _STANDARD_ERRORS / len(values) ** 0.5)
 
 
+def changes_level(values: Floats) -> bool:
+    """Whether it drifts, or its halves differ by more than independent values could."""
+    earlier, later = np.array_split(values, 2)
+    error = np.sqrt(earlier.var() / len(earlier) + later.var() / len(later))
+    differ = len(values) >= FEWEST_FOR_A_TREND and abs(later.mean() - earlier.mean()) > _STANDARD_ERRORS * error
+    return bool(differ) or drifts(values)
+
+
 def are_unordered(lists: Iterable[Floats]) -> bool:
     """Whether a value says nothing of the next one in most of them, as a learning curve's would."""
     memories = [_smoothness(values) for values in lists if np.isfinite(values).all() and len(set(values)) > 1]
