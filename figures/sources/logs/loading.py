@@ -25,6 +25,7 @@ from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.logs.pieces import absorb, resumed
 from figures.sources.logs.reading import read_units
 from figures.sources.logs.roots import names_of, roots_of, whole_name
+from figures.sources.logs.siblings import read_as_siblings
 from figures.sources.logs.wanted import Logged, Wanted, kept_alike, too_many_to_hold
 
 
@@ -250,6 +251,8 @@ def load(sources: Sequence[Any], columns: Columns, wanted: Wanted | None = None)
     pieces = Pieces(base=base, folders=dict(zip(names, roots, strict=True)))
     for name, root in pieces.folders.items():
         pieces.add(_read_or_shared(root, columns, wanted), name)
+    if len(roots) > 1:
+        pieces.runs = read_as_siblings(pieces.runs, pieces.folders)
     several = len(sources) > 1
     for number, source in enumerate(sources, start=1):
         if isinstance(source, str):

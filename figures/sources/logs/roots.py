@@ -7,7 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from figures.io.files import is_hidden
+from figures.io.kinds import kind_of
 from figures.io.locations import as_unpacked, is_remote
+from figures.io.locations.store import is_archive_name
 
 
 def whole_name(path: Path) -> Path:
@@ -26,7 +29,28 @@ def roots_of(sources: Sequence[Any]) -> list[Path]:
         # A folder does not cover the archives in it, which are read only if they are named.
         return any(type(paths[above]) is type(path) for above in whole.parents if above in paths)
 
-    return [path for whole, path in paths.items() if not is_covered(whole, path)]
+    roots = [path for whole, path in paths.items() if not is_covered(whole, path)]
+    if not _are_a_shells_star(roots):
+        return roots
+    return [Path(roots[0]).parent, *(root for root in roots if is_archive_name(root.name))]
+
+
+def _are_a_shells_star(roots: Sequence[Path]) -> bool:
+    """Whether they are all that one folder shows, with a picture or code among them, which nobody would name."""
+    if len(roots) < 2 or any(map(is_remote, roots)) or len({Path(root).parent for root in roots}) > 1:
+        return False
+    if not any(map(_is_no_log, roots)):
+        return False
+    try:
+        shown = {path.name for path in Path(roots[0]).parent.iterdir() if not is_hidden(path)}
+    except OSError:  # as within an archive
+        return False
+    return shown == {root.name for root in roots}
+
+
+def _is_no_log(path: Path) -> bool:
+    could_be_a_table = path.suffix.lower() in (".md", ".tex") and path.stem.lower() != "readme"
+    return bool(kind_of(path.name)) and not could_be_a_table and not is_archive_name(path.name)
 
 
 def common_folder(roots: Sequence[Path]) -> Path:
