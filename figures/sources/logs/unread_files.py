@@ -42,6 +42,8 @@ def needs_final_results(pieces: Pieces, wanted: Sequence[str]) -> bool:
     """Whether the fuller logs lack what was asked for, or else hold nothing but losses."""
     if not any(one.reason == ONLY_FINAL for one in pieces.passed):
         return False
+    if not any(run.curves for run in pieces.runs) and _seeds_with_only_final_results(pieces):
+        return True  # the others are no fuller
     return _lack(pieces, wanted) if wanted else all(map(holds_only_losses, pieces.runs))
 
 
@@ -146,15 +148,25 @@ def _notice_seeds_without_numbers(pieces: Pieces) -> None:
         )
 
 
+def _seeds_with_only_final_results(pieces: Pieces) -> list[Path]:
+    """Final results usually repeat a fuller log. Where their seed has none, they are all that is left of a run."""
+    finals = [one.path for one in pieces.passed if one.reason == ONLY_FINAL]
+    folders = {path.parent: None for path in finals if seed_in(path.parent.name) is not None}
+    files = [path for path in finals if path.parent not in folders and seed_in(path.name) is not None]
+    if not folders and not files:
+        return []
+    logged = {level for path in set(map(pieces.path_of, pieces.runs)) for level in path.parts}
+    stems = {Path(level).stem for level in logged}
+    alone = [path for path in folders if path.stem not in stems]
+    # A file's name may spell its run in other words than its log's does, so only its seed is compared.
+    seeds = set(map(seed_in, logged)) - {None}
+    if seeds or not any(run.curves for run in pieces.runs):
+        alone += [path for path in files if seed_in(path.name) not in seeds]
+    return alone
+
+
 def _notice_seeds_with_only_final_results(pieces: Pieces) -> None:
-    """Final results usually repeat a fuller log. In a seed's folder that has none, they are all that is left of a run."""
-    finals = [
-        one.path for one in pieces.passed if one.reason == ONLY_FINAL and seed_in(one.path.parent.name) is not None
-    ]
-    if not finals:
-        return
-    logged = {Path(level).stem for path in set(map(pieces.path_of, pieces.runs)) for level in path.parts}
-    if alone := {path.parent: None for path in finals if path.parent.stem not in logged}:
+    if alone := _seeds_with_only_final_results(pieces):
         notify(
             f"Left out, since they hold only final results and other runs have curves: {listing(alone, 3)}. To read "
             "them, ask for one of those results with --metric, or put `final_results = true` in the layout."

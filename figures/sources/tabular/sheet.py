@@ -186,7 +186,7 @@ class Sheet:
             place = f"{self.origin}, {self.unit} {cells.index[0]}, column {column!r}"
             notify_of_several(f"{place}: {spellings} is read as missing", len(cells), "cell")
         if "list" in found:
-            notify(f"A cell of {column!r} that lists several numbers is read as their mean.", doubtful=False)
+            notify(f"{column!r}: a cell that lists several numbers is read as their mean.", doubtful=False)
         if "annotated" in found:
             example = self.frame[column][found["annotated"]].iloc[0]
             notify(

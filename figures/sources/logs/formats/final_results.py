@@ -15,8 +15,9 @@ from figures.runs import Run
 from figures.sources.logs.formats import nested_json
 from figures.sources.logs.formats.shared.rows import flattened
 from figures.sources.logs.layout import vocabulary
-from figures.sources.logs.layout.infer_metric import is_a_score
+from figures.sources.logs.layout.infer_metric import is_a_score, results_among
 from figures.sources.logs.layout.infer_series import is_a_metric
+from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.tabular.cells import read_cell
 from figures.sources.tabular.header import fold, head_text, is_binary
 from figures.sources.tabular.numerals import as_number
@@ -36,7 +37,9 @@ def recognises(path: Path, head: bytes) -> bool:
 def may_recognise(path: Path, head: bytes) -> bool:
     if path.suffix.lower() not in _ENDINGS or len(head) > MAX_BYTES or is_binary(head):
         return False
-    return any(map(is_a_score, _run_of(_record(head_text(head))).summary))
+    numbers = _run_of(_record(head_text(head))).summary
+    is_one_seeds = seed_in(f"{path.parent.name}/{path.name}") is not None
+    return bool(results_among(numbers)) if is_one_seeds else any(map(is_a_score, numbers))
 
 
 def _record(text: str) -> dict[str, Any]:
@@ -68,7 +71,7 @@ def _run_of(record: dict[str, Any]) -> Run:
 
 def _has_several_owners(run: Run) -> bool:
     """As `ppo/reward` and `sac/reward` have, and `train/reward` and `eval/reward` have not."""
-    scores = (name.split("/") for name in run.summary if is_a_score(name))
+    scores = (name.split("/") for name in results_among(run.summary))
     return len({tuple(takewhile(lambda key: not is_a_metric(key), keys)) for keys in scores} - {()}) > 1
 
 

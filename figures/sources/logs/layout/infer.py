@@ -46,6 +46,7 @@ from figures.sources.logs.layout.infer_side_tables import (
 )
 from figures.sources.logs.layout.infer_tasks import infer_tasks
 from figures.sources.logs.layout.infer_tries import (
+    continuations_question,
     infer_tries,
     job_numbers_question,
     loose_files_question,
@@ -154,6 +155,7 @@ def _pooling_question(placed: Sequence[Placed]) -> list[Question]:
         or tries_question(placed)
         or numbered_tasks_question(placed)
         or numbers_among_words_question(placed)
+        or continuations_question(placed)
     )
 
 

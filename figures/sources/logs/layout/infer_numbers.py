@@ -234,6 +234,8 @@ class _Judge:
             return True  # as in `10_log` to `14_log`
         if number.is_glued and recurs and len(values) > 2 and min(values) > _FEW_REPEATS and _is_unbroken(values):
             return True  # as in `naf2021` to `naf2025`; no amount is swept in steps of one from so high
+        if number.is_glued and number.label == "r" and len(values) > 2 and is_a_count(values):
+            return True  # short for `run`
         if number.is_glued or number.leads:
             return (recurs and len(peers.labels) > 1 and is_a_count(values)) or values >= {0, 1, 2}
         if is_a_count(values) and 0 in values:

@@ -129,7 +129,8 @@ class _Folder:
         if self.folders_with[name] < 2 or not _names_a_seed(posixpath.basename(parent)) or algorithms_in(name):
             return False
         logs = (other for other in self.children[parent] if is_log_name(without_extension(other)))
-        lone_runs = (own[0] for log in logs if len(own := self.places.get(posixpath.join(parent, log), [])) == 1)
+        places = (parent, *(posixpath.join(parent, log) for log in logs))  # a known logger's place is its folder
+        lone_runs = (own[0] for place in places if len(own := self.places.get(place, [])) == 1)
         return name not in self._scored_files and any(any(map(is_a_score, run.curve_metrics)) for run in lone_runs)
 
     @cached_property

@@ -24,6 +24,7 @@ MOST_LISTED_SEEDS = 100  # in a list whose name says that it holds them
 _MOST_PLAIN_SEEDS = 5  # under a method's name, more keys that count 0, 1, 2… are likelier steps
 _REPEATS = frozenset({"seed", "seeds", "runs", "trials", "repeats"})
 _BESIDE_REPEATS = frozenset({"per", "by", "all", "each", "individual", "raw", "results", "values", "data"})
+_SECTION_WORDS = frozenset({"learning", "checkpoint", "checkpoints", "final", "best", "last", "periodic"})
 _NUMBERING = frozenset({"id", "ids", "idx", "index", "indices", "list", "number", "numbers"})  # as in `episode_ids`
 
 
@@ -44,6 +45,7 @@ def meanings_of(
     runs_under = {parent: _runs_among(parent, siblings) for parent in siblings}
     # Beside `reward`, a key that we do not know is a metric too.
     of_metrics = {parent for parent, names in siblings.items() if are_metrics(names - runs_under[parent])}
+    of_metrics |= {parent for parent in siblings if _are_sections(parent, siblings)}
     of_runs = {parent for parent, names in runs_under.items() if names}
     file_names_a_run = not is_log_name(path.stem) and not any(map(names_metric, words_of(without_extension(path.name))))
     known_runs = {*known_runs, *_objects_with_a_score(bare.values())}
@@ -68,6 +70,16 @@ def _runs_among(parent: Keys, siblings: Mapping[Keys, set[str]]) -> set[str]:
     of_algorithms = {contents[name] for name in named if algorithms_in(name) and contents[name]}
     alike = (name for name, held in contents.items() if held in of_algorithms)
     return named | {name for name in alike if not vocabulary.is_made_of_metric_words(name)}
+
+
+def _are_sections(parent: Keys, siblings: Mapping[Keys, set[str]]) -> bool:
+    """As `learningCurve` and `checkpoints` are. Rivals would hold the same keys, and have names of their own."""
+    names = siblings[parent]
+    contents = {frozenset(siblings.get((*parent, name), ())) for name in names}
+    words = (word for name in names for word in words_of(name))
+    return 1 < len(contents) == len(names) and all(
+        word in _SECTION_WORDS or vocabulary.is_log_word(word) for word in words
+    )
 
 
 def without_filler(keys: Keys) -> Keys:

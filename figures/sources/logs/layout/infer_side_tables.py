@@ -32,7 +32,6 @@ from figures.sources.logs.layout.vocabulary import (
     words_of,
 )
 from figures.sources.logs.metrics import fitting
-from figures.sources.tabular.header import fold
 from figures.sources.tabular.statistics import MEAN_WORDS, Words, name_words, names_a_spread, subject_of
 
 _HOLDS_MEANS = "it holds the means of runs that are here too"
@@ -131,7 +130,7 @@ def infer_traces(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[
     """Tables that follow an agent action by action, beside more runs whose scores have no actions."""
     if not any(map(names_a_trace, {run.place for run in runs})):
         return []  # which spares a look at every run's metrics
-    with_actions = grouped((run for run in runs if not run.named), lambda run: "action" in map(fold, run.curve_metrics))
+    with_actions = grouped((run for run in runs if not run.named), _logs_actions)
     files = grouped(with_actions.get(True, []), lambda run: run.place)
     if sum(any(map(is_a_score, run.curve_metrics)) for run in with_actions.get(False, [])) <= len(files):
         return []
@@ -141,6 +140,12 @@ def infer_traces(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[
         if names_a_trace(place) and not any(run.method or run.seed or is_wanted(run) for run in own)
     ]
     return [Skip(place, "it traces single actions, unlike the runs beside it") for place in traces]
+
+
+def _logs_actions(run: Run) -> bool:
+    """As `action` and `selected_action` do. `mean_action` sums up many."""
+    named = (words_of(name) for name in run.curve_metrics)
+    return any(words[-1:] == ["action"] and MEAN_WORDS.isdisjoint(words) for words in named)
 
 
 def infer_closing_reports(runs: Sequence[Run], is_wanted: Callable[[Run], bool]) -> list[Skip]:

@@ -8,12 +8,14 @@ import re
 import shlex
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 
 from figures.errors import listing
+from figures.io.files import natural_key
 from figures.runs import NO_TASK, Run, grouped
 from figures.sources.logs.layout.contrast import contrast_of, outline_of
-from figures.sources.logs.layout.infer_metric import is_a_score
+from figures.sources.logs.layout.infer_metric import is_a_score, likeliest_metric
 from figures.sources.logs.layout.model import RUN_FOLDER, Question, Variants
 from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.patterns import for_the_user
@@ -24,6 +26,7 @@ from figures.sources.logs.layout.vocabulary import algorithms_in, logs_a_setting
 _FEWEST_TRIES = 3  # of two runs, one may just have crashed
 _JOB_DIGITS = 5  # or more; seeds seldom all have so many
 _ROUND = 5  # people choose amounts that it divides
+_SEEDS_FOR_ONE_LUCKY = 4
 _FAR_LONGER = 2  # times; seeds of one method stop closer together
 
 
@@ -215,3 +218,26 @@ def tries_question(placed: Sequence[Placed]) -> list[Question]:
             )
             return [Question(text, ("To keep them apart, add --method-key run",))]
     return []
+
+
+def continuations_question(placed: Sequence[Placed]) -> list[Question]:
+    """A run that loads an earlier one's weights may count its steps from 0 again. Every seed starts untrained."""
+    for pool in (*_numbered_pools(placed), *_timed_pools(placed)):
+        runs = sorted((one.run for one in pool if one.run.curves), key=lambda run: natural_key(run.name))
+        pairs = list(pairwise(runs))
+        continuing = [pair for pair in pairs if _continues(*pair)]
+        # Among many seeds, one may start well by luck.
+        if continuing and _SEEDS_FOR_ONE_LUCKY * len(continuing) >= len(runs):
+            earlier, later = continuing[0]
+            text = f"{later.name} is averaged with {earlier.name} as a repeat, although it starts where that one ends."
+            return [Question(text, ("If it continues it, add a [[joins]] entry to the layout, or --method-key run",))]
+    return []
+
+
+def _continues(earlier: Run, later: Run) -> bool:
+    from figures.sources.logs.layout.trends import starts_where_it_ends  # which loads numpy
+
+    metric = likeliest_metric(list(earlier.curves))
+    if not is_a_score(metric) or metric not in later.curves:
+        return False
+    return starts_where_it_ends(earlier.curves[metric].value, later.curves[metric].value)

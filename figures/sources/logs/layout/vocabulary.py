@@ -369,7 +369,9 @@ def names_raw_data(level: str, *, is_a_file: bool) -> bool:
 
 
 def names_a_trace(path: str) -> bool:
-    return not {"trace", "trajectory", "dump"}.isdisjoint(words_of(path.rpartition("/")[2]))
+    return not {"trace", "trajectory", "transition", "transitions", "dump"}.isdisjoint(
+        words_of(path.rpartition("/")[2])
+    )
 
 
 def names_variant(name: str) -> bool:

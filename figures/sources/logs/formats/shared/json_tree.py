@@ -16,7 +16,7 @@ from figures.sources.logs.formats.shared.json_episodes import (
 )
 from figures.sources.logs.formats.shared.rows import MAX_DEPTH, flattened
 from figures.sources.logs.layout import infer_series
-from figures.sources.logs.layout.infer_metric import is_a_score
+from figures.sources.logs.layout.infer_metric import is_a_score, results_among
 from figures.sources.logs.layout.infer_series import Keys, are_tasks, forms_a_grid
 from figures.sources.logs.layout.tokens import seed_in
 from figures.sources.logs.layout.vocabulary import (
@@ -73,7 +73,7 @@ class Tree:
         """Each becomes a result of the run that it lies in, one of its settings, or nothing if it lies in none."""
         import numpy as np
 
-        scored = {place for key, everywhere in self._lone_numbers.items() if is_a_score(key) for place in everywhere}
+        scored = {place for key in self._results() for place in self._lone_numbers[key]}
         self._lift_histories(scored)
         series = {*self.leaves, *map(infer_series.without_filler, self.leaves)}
         with_curves = {keys[:-1] for keys in series if keys and infer_series.names_a_curve(keys[-1])}
@@ -88,6 +88,10 @@ class Tree:
                     self.scalars.setdefault(place, {})[key] = value
                 elif place in final or self._is_in_a_run(place) or (is_an_outcome and place in with_curves):
                     self.leaves[(*place, key)] = np.array([number_in(value)])
+
+    def _results(self) -> list[str]:
+        """Beside series, a mean may be any statistic."""
+        return list(filter(is_a_score, self._lone_numbers)) if self.leaves else results_among(self._lone_numbers)
 
     def _final_results(self, scored: set[Keys], with_curves: set[Keys]) -> set[Keys]:
         """The objects with a score that are runs. Beside series or listed runs, they are those runs' rivals or summaries."""

@@ -1,0 +1,84 @@
+"""What is a part of one run, a repeat of it or its continuation. All the data is synthetic."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import figures
+from figures.sources.logs.layout.trends import starts_where_it_ends
+from tests.support.loaded import means
+from tests.support.paths import grid, groups_in, said, write, write_rise
+
+
+def test_an_r_before_a_count_is_short_for_run():
+    for at, name in enumerate(f"{method}_results_r{run}" for method in ("ours", "random") for run in (1, 2, 3)):
+        write_rise(f"runs/{name}.csv", at + 1)
+    assert groups_in("runs") == grid("ours_results|random_results", runs=3)
+
+
+def test_a_side_table_belongs_to_the_known_logger_in_its_seeds_folder():
+    for seed in (1, 2):
+        write(f"runs/adr_seed{seed}/boundaries.csv", f"step,low,high\n5,1,{seed}\n9,1,3\n")
+        np.savez(f"runs/adr_seed{seed}/evaluations.npz", timesteps=[10, 20], results=[[0, 1], [seed, 5]])
+    assert groups_in("runs") == grid("adr", runs=2)
+
+
+def test_a_sample_of_transitions_is_no_run():
+    write_rise("runs/dqn.csv", 1)
+    write_rise("runs/ddqn.csv", 2)
+    write("runs/transition_sample.csv", "step,selected_action,reward\n1,2,0.5\n2,0,0.1\n")
+    assert groups_in("runs") == grid("dqn|ddqn")
+
+
+def test_the_sections_of_a_runs_json_are_its_metrics():
+    for at, name in enumerate(("easy/dqn", "easy/ppo", "hard/dqn", "hard/ppo")):
+        curve = [{"episode": step, "avgScore": at * step} for step in (1, 2, 3)]
+        checks = [{"episode": step, "mean": at, "max": step} for step in (1, 2, 3)]
+        write(f"runs/{name}.json", {"learningCurve": curve, "checkpoints": checks})
+    assert groups_in("runs") == grid("dqn|ppo", "easy|hard")
+    assert "checkpoints/mean" in set(figures.load_runs("runs")["curves"]["metric"])
+
+
+def test_each_seeds_means_are_read_whatever_they_measure():
+    for seed in (11, 22):
+        results = {"mmse": {"cap_mean": seed, "cap_std": 1}, "zf": {"cap_mean": 2 * seed, "cap_std": 1}}
+        write(f"runs/benchmark_seed{seed}.json", {"summary": results})
+    assert means("runs", metric="cap_mean") == {"mmse": (16.5, 2), "zf": (33, 2)}
+
+
+def test_a_table_of_final_scores_does_not_hide_the_seeds_files():
+    write("runs/published.csv", "method,return\nTheirs,7\n")
+    for seed in (0, 1):
+        write(f"runs/sac_seed{seed}.json", {"return": seed})
+    assert groups_in("runs") == grid("Theirs") | grid("sac", runs=2)
+
+
+def test_a_file_with_all_that_is_left_of_a_seed_is_named():
+    for seed in (0, 1):
+        write_rise(f"runs/sac_seed{seed}.csv", seed + 1)
+    write("runs/final_sac_seed2.json", {"score": 3})
+    assert "only final results and other runs have curves: runs/final_sac_seed2.json" in said(
+        figures.results_table("runs")
+    )
+
+
+def learning(rng, start=0, points=200):
+    progress = np.arange(start, start + points) / points
+    return 100 * (1 - np.exp(-rng.uniform(1, 8) * progress)) + rng.uniform(1, 15) * rng.normal(size=points)
+
+
+@pytest.mark.parametrize(("start", "is_doubted"), [(200, True), (0, False)])
+def test_a_second_session_is_doubted_as_a_seed(start, is_doubted):
+    rng = np.random.default_rng(0)
+    Path("runs").mkdir()
+    np.save("runs/rewards_ppo_1.npy", learning(rng))
+    np.save("runs/rewards_ppo_2.npy", learning(rng, start))
+    assert ("starts where that one ends" in said(figures.results_table("runs"))) == is_doubted
+
+
+def test_fresh_seeds_are_seldom_taken_for_continuations():
+    rng = np.random.default_rng(1)
+    assert not any(starts_where_it_ends(learning(rng), learning(rng)) for _ in range(300))
+    assert sum(starts_where_it_ends(rng.normal(size=100), rng.normal(size=100)) for _ in range(300)) <= 1
+    assert sum(starts_where_it_ends(learning(rng), learning(rng, 200)) for _ in range(300)) > 250
