@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import figures
 from figures.errors import FiguresError
 from figures.sources.logs.formats import final_results
+from tests.support.loaded import means
 from tests.support.paths import write
 from tests.support.reading import scores
 
@@ -70,3 +71,9 @@ def test_a_cut_or_garbled_file_is_read_or_refused_by_name(sample, place, noise):
             assert final_results.read(Path(name))[0].summary
         except FiguresError as error:
             assert name in str(error)
+
+
+def test_nested_yaml_reads_as_json_does():
+    for seed in (0, 1):
+        write(f"runs/seed{seed}/results.yaml", f"ppo:\n  mean_reward: {seed}\nsac:\n  mean_reward: {4 + seed}\n")
+    assert means("runs") == {"ppo": (0.5, 2), "sac": (4.5, 2)}

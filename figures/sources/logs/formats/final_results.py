@@ -12,6 +12,7 @@ from figures.errors import FiguresError
 from figures.fields import typed_value
 from figures.io.files import read_text
 from figures.runs import Run
+from figures.sources.logs.config import read_yaml
 from figures.sources.logs.formats import nested_json
 from figures.sources.logs.formats.shared.rows import flattened
 from figures.sources.logs.layout import vocabulary
@@ -25,7 +26,9 @@ from figures.sources.tabular.numerals import as_number
 IS_GENERAL = True
 IS_LAST_RESORT = True
 MAX_BYTES = 32 << 10  # within the first bytes, by which a file is recognised
-_ENDINGS = (".json", ".txt", ".log", ".yaml", ".yml")
+_YAML = (".yaml", ".yml")
+_ENDINGS = (".json", ".txt", ".log", *_YAML)
+_INDENTED_KEY = re.compile(r"(?m)^ +([^\s:#][^:\n]{0,80}):")
 _PAIR = re.compile(r"([^\W\d][^:=]{0,80}?) *[:=] *(\S.*)")
 _WORDS_AND_A_NUMBER = re.compile(r"([^\W\d][^\d:=]{0,80}) ([-+]?\d\S*)")
 
@@ -37,18 +40,27 @@ def recognises(path: Path, head: bytes) -> bool:
 def may_recognise(path: Path, head: bytes) -> bool:
     if path.suffix.lower() not in _ENDINGS or len(head) > MAX_BYTES or is_binary(head):
         return False
-    numbers = _run_of(_record(head_text(head))).summary
+    numbers = _run_of(_record(path, head_text(head))).summary
     is_one_seeds = seed_in(f"{path.parent.name}/{path.name}") is not None
     return bool(results_among(numbers)) if is_one_seeds else any(map(is_a_score, numbers))
 
 
-def _record(text: str) -> dict[str, Any]:
+def _document(path: Path, text: str) -> dict[str, Any] | None:
+    """JSON, or nested YAML that may hold a score. None for plain lines, which flat YAML is too."""
+    try:
+        if text.lstrip().startswith("{"):
+            return dict(json.loads(text))
+        if path.suffix.lower() in _YAML and any(map(is_a_score, _INDENTED_KEY.findall(text))):
+            return read_yaml(path)
+    except (ValueError, RecursionError, FiguresError):
+        return {}
+    return None
+
+
+def _record(path: Path, text: str) -> dict[str, Any]:
     """Empty unless most of the text is names with values, and no name comes twice."""
-    if text.lstrip().startswith("{"):
-        try:
-            return flattened(json.loads(text), "/")
-        except (ValueError, RecursionError):
-            return {}
+    if (document := _document(path, text)) is not None:
+        return flattened(document, "/")
     lines = [line.strip() for line in text.split("\n") if any(map(str.isalnum, line))]
     pairs = [found for line in lines if (found := _PAIR.fullmatch(line) or _WORDS_AND_A_NUMBER.fullmatch(line))]
     record = {found[1].strip(): found[2] for found in pairs}
@@ -77,9 +89,9 @@ def _has_several_owners(run: Run) -> bool:
 
 def read(path: Path) -> list[Run]:
     text = read_text(path, MAX_BYTES)
-    run = _run_of(_record(text))
-    if _has_several_owners(run) and text.lstrip().startswith("{"):
-        return nested_json.runs_in(path, json.loads(text))
+    run = _run_of(_record(path, text))
+    if _has_several_owners(run) and (document := _document(path, text)):
+        return nested_json.runs_in(path, document)
     if not run.summary:
         raise FiguresError(f"{path}: it holds no result. Write one name and one number on each line.")
     return [run]

@@ -15,7 +15,8 @@ from figures.errors import listing
 from figures.io.files import natural_key
 from figures.runs import NO_TASK, Run, grouped
 from figures.sources.logs.layout.contrast import contrast_of, outline_of
-from figures.sources.logs.layout.infer_metric import is_a_score, likeliest_metric
+from figures.sources.logs.layout.infer_metric import is_a_return, is_a_score
+from figures.sources.logs.layout.infer_repeats import CURVES_COMPARED
 from figures.sources.logs.layout.model import RUN_FOLDER, Question, Variants
 from figures.sources.logs.layout.naming import Placed
 from figures.sources.logs.layout.patterns import for_the_user
@@ -237,7 +238,5 @@ def continuations_question(placed: Sequence[Placed]) -> list[Question]:
 def _continues(earlier: Run, later: Run) -> bool:
     from figures.sources.logs.layout.trends import starts_where_it_ends  # which loads numpy
 
-    metric = likeliest_metric(list(earlier.curves))
-    if not is_a_score(metric) or metric not in later.curves:
-        return False
-    return starts_where_it_ends(earlier.curves[metric].value, later.curves[metric].value)
+    shared = [name for name in filter(is_a_return, earlier.curves) if name in later.curves][:CURVES_COMPARED]
+    return any(starts_where_it_ends(earlier.curves[name].value, later.curves[name].value) for name in shared)

@@ -13,7 +13,6 @@ _FEWEST_IN_A_CURVE = 20
 FEWEST_FOR_A_TREND, _SMOOTH, _ROUGH = 10, 0.7, 0.3  # ten independent values are this smooth once in 500 times
 _MOST_AT_AN_END = 10  # points; over more, a fresh run may already have learned
 _TELLING_MOVE = 3  # times the noise in a level
-_NEARLY_ALL = 0.8
 _STANDARD_ERRORS = 5  # of the smoothness of independent values, which is one over the root of their number
 
 
@@ -53,14 +52,14 @@ def changes_level(values: Floats) -> bool:
 
 
 def starts_where_it_ends(earlier: Floats, later: Floats) -> bool:
-    """Whether the earlier has plainly moved, and the later begins at the level that it reached."""
+    """Whether the earlier has plainly moved, and the later begins nearer to its end than to its start."""
     if min(len(earlier), len(later)) < _FEWEST_IN_A_CURVE or not np.isfinite(np.r_[earlier, later]).all():
         return False
     count = min(len(earlier) // 10, len(later) // 10, _MOST_AT_AN_END)
     first, last, again = np.median(earlier[:count]), np.median(earlier[-count:]), np.median(later[:count])
     noise = np.diff(earlier[:_FEWEST_IN_A_CURVE]).std() / np.sqrt(count)
     has_moved = abs(last - first) > _TELLING_MOVE * noise
-    return bool(has_moved and (again - first) / (last - first) > _NEARLY_ALL)
+    return bool(has_moved and abs(again - last) < abs(again - first))
 
 
 def are_unordered(lists: Iterable[Floats]) -> bool:
