@@ -225,10 +225,10 @@ def continuations_question(placed: Sequence[Placed]) -> list[Question]:
     """A run that loads an earlier one's weights may count its steps from 0 again. Every seed starts untrained."""
     for pool in (*_numbered_pools(placed), *_timed_pools(placed)):
         runs = sorted((one.run for one in pool if one.run.curves), key=lambda run: natural_key(run.name))
-        pairs = list(pairwise(runs))
-        continuing = [pair for pair in pairs if _continues(*pair)]
+        kinds = list(grouped(runs, lambda run: frozenset(filter(is_a_return, run.curves))).values())
+        continuing = [pair for own in kinds for pair in pairwise(own) if _continues(*pair)]
         # Among many seeds, one may start well by luck.
-        if continuing and _SEEDS_FOR_ONE_LUCKY * len(continuing) >= len(runs):
+        if continuing and _SEEDS_FOR_ONE_LUCKY * len(continuing) >= max(map(len, kinds)):
             earlier, later = continuing[0]
             text = f"{later.name} is averaged with {earlier.name} as a repeat, although it starts where that one ends."
             return [Question(text, ("If it continues it, add a [[joins]] entry to the layout, or --method-key run",))]
