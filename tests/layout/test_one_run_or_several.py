@@ -82,3 +82,9 @@ def test_fresh_seeds_are_seldom_taken_for_continuations():
     assert not any(starts_where_it_ends(learning(rng), learning(rng)) for _ in range(300))
     assert sum(starts_where_it_ends(rng.normal(size=100), rng.normal(size=100)) for _ in range(300)) <= 1
     assert sum(starts_where_it_ends(learning(rng), learning(rng, 200)) for _ in range(300)) > 250
+
+
+def test_a_setting_in_one_kind_of_file_is_no_metric_in_another():
+    for at, name in enumerate(f"{kind}_ours_cost{cost}" for kind in ("regret", "choice") for cost in (0.5, 5)):
+        write(f"runs/{name}.csv", f"1\n2\n{at}\n")
+    assert set(figures.load_runs("runs")["curves"]["metric"]) == {"regret", "value"}

@@ -123,6 +123,7 @@ def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
         found = {trail: _metric_words(words[trail]) for trail in own}
         _spare_names(words, found)
         _spare_lone_words(words, found)
+        _spare_settings(words, found)
         _take_splits(words, found)
         _take_axes(words, found)
         recur = all(folders_with[_file_name(trail)] > 1 for trail in own)
@@ -236,6 +237,12 @@ def _spare_lone_words(words: WordsByTrail, found: WordsByTrail) -> None:
         rests = {_rest(words[trail], found[trail]) for trail in own}
         if all(rests) and rests.isdisjoint(plain) and all(algorithms_in(" ".join(rest)) for rest in rests | plain):
             found |= {trail: [] for trail in own}
+
+
+def _spare_settings(words: WordsByTrail, found: WordsByTrail) -> None:
+    """Beside `regret_ours_cost5`, the `cost5` of `choice_ours_cost5` is a setting too."""
+    in_names = {text for trail, own in found.items() if own for text in _rest(words[trail], own) if text[-1].isdigit()}
+    found |= {trail: [] for trail, own in found.items() if in_names.issuperset(_texts(own))}
 
 
 def _take_splits(words: WordsByTrail, found: WordsByTrail) -> None:
