@@ -87,4 +87,37 @@ def test_fresh_seeds_are_seldom_taken_for_continuations():
 def test_a_setting_in_one_kind_of_file_is_no_metric_in_another():
     for at, name in enumerate(f"{kind}_ours_cost{cost}" for kind in ("regret", "choice") for cost in (0.5, 5)):
         write(f"runs/{name}.csv", f"1\n2\n{at}\n")
-    assert set(figures.load_runs("runs")["curves"]["metric"]) == {"regret", "value"}
+    assert set(figures.load_runs("runs")["curves"]["metric"]) == {"regret", "choice"}
+
+
+def test_variants_that_are_named_like_logs_stay_apart():
+    for at, name in enumerate(("training_log", "training_log_monitor", "training_log_faulty")):
+        write_rise(f"runs/{name}.csv", at + 1)
+    assert groups_in("runs") == grid("training_log|training_log_monitor|training_log_faulty")
+
+
+def test_a_method_column_that_names_each_launch_yields_to_the_path():
+    for at, (reward, seed) in enumerate((reward, seed) for reward in ("queue", "delay") for seed in (1, 2)):
+        name = f"ppo_seed{seed}_2025-08-1{at}_00-45-04"
+        write(f"runs/{reward}/{name}.csv", f"method,step,return\n{name},1,0\n{name},2,{at}\n")
+    assert groups_in("runs") == grid("queue|delay", runs=2)
+
+
+def test_the_steps_that_each_room_took_are_no_curve():
+    write(
+        "runs.csv",
+        "total_steps,total_reward,agent,room\n77,270,A,static\n70,260,B,static\n75,272,A,moving\n60,1,B,moving\n",
+    )
+    assert groups_in("runs.csv", task_key="room") == grid("A|B", "static|moving")
+    assert "--task-key room" in said(figures.results_table("runs.csv"))
+
+
+def test_an_unknown_cell_is_missing():
+    write("runs.csv", "method,seed,success\nA,0,0.5\nA,1,unknown\nA,2,1\n")
+    assert means("runs.csv") == {"A": (0.75, 2)}
+
+
+def test_networks_are_no_tasks_however_much_they_change_the_scores():
+    for name, top in {"lstm_s13": 1, "attention_s13": 90, "lstm_s17": 1.1, "attention_s17": 99}.items():
+        write_rise(f"runs/{name}random_seed1.csv", top)
+    assert not {"lstm", "attention"} & {task for _, task in groups_in("runs")}

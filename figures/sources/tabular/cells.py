@@ -18,7 +18,7 @@ Form = Literal[
 
 # What people write where a run gave no result, and a spreadsheet's errors.
 _FAILURES = re.compile(
-    r"oom|oot|out[ -]of[ -](memory|time)|dn[fs]|t/o|time[ -]?out|timed out|fail(ed|ure)?|crash(ed)?|killed|diverged|"
+    r"unknown|oom|oot|out[ -]of[ -](memory|time)|dn[fs]|t/o|time[ -]?out|timed out|fail(ed|ure)?|crash(ed)?|killed|diverged|"
     r"err(or)?|missing|pending|running|tb[ad]|todo|n\.\s?a\.?|n/?[dr]|not (run|available|reported|applicable)|nil|"
     r"[-–—?/✗✘×]+|#(div/0!|value!|ref!|num!|name\?|null!)"
 )

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from figures.errors import notify
+from figures.errors import counted, notify
 from figures.runs import Curve, Run
 from figures.sources.logs.formats.shared.headers import folded_names
 from figures.sources.logs.formats.shared.wide import read_wide
@@ -110,7 +110,7 @@ def read(path: Path) -> list[Run]:
     sheet.frame = renamed[whole].assign(r=reward[whole], t=_carried_on(elapsed[whole]) + started)
     run = read_wide(path, ["t"], "t", sheet)
     if len(garbled):
-        run.note("damaged", f"{path.name}: {len(garbled):,} garbled rows left out, from line {garbled[0]}")
+        run.note("damaged", f"{path.name}: {counted(len(garbled), 'garbled row')} left out, from line {garbled[0]}")
     if isinstance(details.get("env_id"), str) and details["env_id"] != "None":
         run.config["monitor.env_id"] = details["env_id"]
     return [run]

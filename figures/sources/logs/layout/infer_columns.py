@@ -142,10 +142,25 @@ def _is_a_result(sheet: Sheet, step: str, roles: Mapping[str, str]) -> bool:
     if _has_a_row_a_configuration(sheet):
         return not counts_up(sheet.parse(step, whole=True)[0])
     names = [roles[role] for role in IDENTITY if role in roles]
+    if _has_a_row_a_label(sheet, step, names):
+        return True
     # The first rows of a long log show that it has several a run, which spares comparing them all.
     if not names or any(rows.duplicated(names).any() for rows in (sheet.frame.head(_FIRST_ROWS), sheet.frame)):
         return False
     return not sheet.filled(step).all() or _differs_from_seed_to_seed(sheet, step, roles)
+
+
+def _has_a_row_a_label(sheet: Sheet, step: str, names: Sequence[str]) -> bool:
+    """As where each method was tried once in each `room`, and its steps do not rise from one room to the next."""
+    if not names or len(sheet) > _MOST_UNNAMED_SEEDS or not sheet.looks_numeric(step):
+        return False
+    runs = sheet.frame.groupby(list(names), observed=True, dropna=False).ngroup()
+    steps = runs.to_frame("run").assign(step=sheet.parse(step, whole=True)[0]).groupby("run")["step"]
+    if runs.nunique() < 2 or not (steps.diff() < 0).any():
+        return False
+    labels = (name for name in sheet.columns if name not in names and sheet.kind(name) == "text")
+    crossed = (name for name in labels if sheet.frame[name].nunique() * runs.nunique() == len(sheet))
+    return any(not sheet.frame.duplicated([*names, name]).any() for name in crossed)
 
 
 def _differs_from_seed_to_seed(sheet: Sheet, step: str, roles: Mapping[str, str]) -> bool:

@@ -133,6 +133,8 @@ def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
             continue
         # The files that hold returns show which words name the runs. In other files, the rest is the metric.
         names = {_rest(words[trail], found[trail]) for trail in own if _is_a_return(found[trail])}
+        # A bandit's regret stands in for its return.
+        names = names or {_rest(words[trail], found[trail]) for trail in own if "regret" in _texts(found[trail])}
         # Where some runs' files name no metric, a further word is likelier a variant.
         plain = {_rest(words[trail], []) for trail in own}
         for trail in own:

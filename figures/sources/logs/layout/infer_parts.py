@@ -71,6 +71,7 @@ class _Folder:
                 self.children.setdefault(place, set()).add(name)
         self.folders_with = Counter(name for names in self.children.values() for name in names)
         self._lookalikes: dict[str, dict[str, list[str]]] = {}
+        self._by_columns: dict[str, dict[tuple[str, ...], Counter[bool]]] = {}
 
     def by_name(self, place: str) -> _Claim | None:
         """Levels such as `tb`, `eval_logs` and `progress.csv` say what kind of log follows, and not whose."""
@@ -93,11 +94,30 @@ class _Folder:
         own_metric = stem != name and len(pieces) == 1 and self._is_named_after_its_metrics(name, pieces[0])
         if not own_metric and (not is_log_name(stem) or stem[-1].isdigit() or self._has_numbered_twin(parent, name)):
             return False
+        if stem != name and self._is_one_of_several_variants(path):
+            return False
         siblings = self.children[parent] - {name}
         if stem == name and not all(map(is_storage_word, words_of(stem))):
             # A folder called `test` beside one called `ppo`, with the same metrics, is a run like it.
             return not any(self._is_a_peer(posixpath.join(parent, other), pieces) for other in siblings)
         return True
+
+    def _is_one_of_several_variants(self, path: str) -> bool:
+        """As `log.csv` and `log_monitor.csv` are beside `log_faulty.csv`, if all three have the same columns."""
+        parent, name = posixpath.split(path)
+        if parent not in self._by_columns:
+            files = (other for other in self.children[parent] if posixpath.join(parent, other) in self.places)
+            self._by_columns[parent] = {
+                columns: Counter(is_log_name(without_extension(other)) for other in own)
+                for columns, own in grouped(files, lambda other: self._kind_of(parent, other)).items()
+            }
+        named_as_logs = self._by_columns[parent].get(self._kind_of(parent, name), Counter())
+        return named_as_logs[True] > 1 and named_as_logs[False] > 0
+
+    def _kind_of(self, parent: str, name: str) -> tuple[str, ...]:
+        """A file's first word, and its metrics."""
+        pieces = self.places.get(posixpath.join(parent, name), [])
+        return *words_of(name)[:1], *(metric for piece in pieces[:1] for metric in piece.metrics)
 
     def _has_rows_of_its_own(self, path: str) -> bool:
         """Parts are matched by their runs' names, so rows that only have numbers fit only a table of the same rows."""

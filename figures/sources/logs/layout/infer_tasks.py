@@ -100,7 +100,7 @@ def _could_be_tasks(slot: Slot) -> bool:
     algorithms = _share(algorithms_in, values)
     if algorithms >= 0.5 or algorithms > _share(algorithms_in, slot.rests):
         return False
-    if _names_a_baseline(slot) or _is_crossed_only_with_stages(slot):
+    if _names_a_baseline(slot) or _is_crossed_only_with_stages(slot) or _names_the_networks(slot):
         return False
     stems = {re.sub(r"[\d.]+", "", squeezed(value)) for value in values}
     if slot.boundary < Boundary.LEVEL and (len(stems) == 1 or _differ_only_in_numbers(slot)):
@@ -119,6 +119,13 @@ def _names_a_baseline(slot: Slot) -> bool:
     if not nameless or not nameless.isdisjoint(named) or algorithms_in(" ".join(shared)) or _looks_like_tasks(slot):
         return False
     return _tells_algorithms_apart(slot.rests)
+
+
+def _names_the_networks(slot: Slot) -> bool:
+    """As `lstm` and `attention` do, where no other word names a network or an algorithm."""
+    if not any(map(vocabulary.names_network, slot.values)) or _looks_like_tasks(slot):
+        return False
+    return not any(map(vocabulary.names_network, slot.rests)) and not _tells_algorithms_apart(slot.rests)
 
 
 def _is_crossed_only_with_stages(slot: Slot) -> bool:

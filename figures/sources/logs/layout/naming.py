@@ -27,7 +27,7 @@ from figures.sources.logs.layout.model import (
 )
 from figures.sources.logs.layout.patterns import LOOSE_FIELDS, Matcher, path_name
 from figures.sources.logs.layout.settings import spellings
-from figures.sources.logs.layout.tokens import without_extension
+from figures.sources.logs.layout.tokens import STAMP, without_extension
 from figures.sources.logs.layout.vocabulary import lacks_its_point
 
 T = TypeVar("T")
@@ -89,6 +89,8 @@ def _is_a_name(value: object) -> bool:
 
 def with_stated_names(runs: Sequence[Run], layout: Layout, base: str) -> list[Placed]:
     """What the user's pattern, a column or a config says, in that order. `base` is what the runs' names are below."""
+    for run in filter(_is_named_after_its_launch, runs):
+        run.method = ""
     placed = [Placed(run, address_of(run), "column" if run.method else "") for run in runs]
     if layout.pattern and placed:
         lines = [one for one in placed if is_a_matrix_line(one.run)]  # before `{metric}` names their numbers
@@ -103,6 +105,12 @@ def with_stated_names(runs: Sequence[Run], layout: Layout, base: str) -> list[Pl
         run.task = run.task or config_name(run.config, layout.task_from)
         run.seed = run.seed or config_name(run.config, layout.seed_from, nested=True)
     return placed
+
+
+def _is_named_after_its_launch(run: Run) -> bool:
+    """A `method` that only repeats its file's name, time and all, names the run. Its path says the rest."""
+    is_the_files = run.method == without_extension(posixpath.basename(run.place))
+    return is_the_files and not run.named and STAMP.search(run.method) is not None
 
 
 def _apply_pattern(placed: Sequence[Placed], pattern: str, base: str) -> None:

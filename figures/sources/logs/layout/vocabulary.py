@@ -314,7 +314,7 @@ _NEVER_IN_A_TASK = _set(
     "cfg config variant default baseline ablation tuned lr no with without wo seeds mlp cnn gnn lstm gru rnn transformer"
 )
 _EXPERIMENT_NOUNS = _set("exp experiment config cfg setting variant sweep hparam hparams")
-_TASK_NOUNS = _set("env task map level maze grid scenario game world enemy arms case")
+_TASK_NOUNS = _set("env task map level maze room grid scenario game world enemy arms case")
 # Those who act side by side in one run. An `agent` may also be what a whole run trains.
 _PARTICIPANTS = _set("user player robot uav drone vehicle client adversary predator")
 _ALGORITHM = re.compile(
@@ -429,7 +429,8 @@ def looks_invented(title: str) -> bool:
 
 
 def names_network(name: str) -> bool:
-    return any(word == "ff" or word.endswith(("rnn", "mlp", "cnn", "gnn", "lstm", "gru")) for word in words_of(name))
+    endings = ("rnn", "mlp", "cnn", "gnn", "lstm", "gru", "transformer", "attention", "mamba")
+    return any(word == "ff" or word.endswith(endings) for word in words_of(name))
 
 
 def algorithms_in(name: str) -> frozenset[str]:
