@@ -121,3 +121,9 @@ def test_networks_are_no_tasks_however_much_they_change_the_scores():
     for name, top in {"lstm_s13": 1, "attention_s13": 90, "lstm_s17": 1.1, "attention_s17": 99}.items():
         write_rise(f"runs/{name}random_seed1.csv", top)
     assert not {"lstm", "attention"} & {task for _, task in groups_in("runs")}
+
+
+def test_names_that_are_crossed_only_with_one_amount_are_the_methods():
+    for at, name in enumerate(f"{method}_cost{cost}" for method in ("DPPM", "DPTS") for cost in (0.5, 5, 10)):
+        write_rise(f"runs/{name}.csv", 10 + at)
+    assert not {"DPPM", "DPTS"} & {task for _, task in groups_in("runs")}

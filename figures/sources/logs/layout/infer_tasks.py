@@ -129,8 +129,14 @@ def _names_the_networks(slot: Slot) -> bool:
 
 
 def _is_crossed_only_with_stages(slot: Slot) -> bool:
-    """`ep1` to `ep9` are no methods, so the words beside them are."""
-    return all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests)) and not _looks_like_tasks(slot)
+    """`ep1` to `ep9` are no methods, so the words beside them are. So too beside `cost0` to `cost5`, if scores allow."""
+    if _looks_like_tasks(slot):
+        return False
+    stems = {re.sub(r"[\d.]+$", "", rest) for rest in slot.rests}
+    sweep_one_amount = len(stems) == 1 and min(stems).isalpha() and any(map(is_a_setting, slot.rests))
+    return all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests)) or (
+        sweep_one_amount and not slot.contrast.is_decisive
+    )
 
 
 def _names_kinds_of_table(slot: Slot) -> bool:
