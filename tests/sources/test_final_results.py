@@ -77,3 +77,9 @@ def test_nested_yaml_reads_as_json_does():
     for seed in (0, 1):
         write(f"runs/seed{seed}/results.yaml", f"ppo:\n  mean_reward: {seed}\nsac:\n  mean_reward: {4 + seed}\n")
     assert means("runs") == {"ppo": (0.5, 2), "sac": (4.5, 2)}
+
+
+def test_broken_yaml_results_name_their_line():
+    write("runs/results.yaml", "ppo:\n\tmean_reward: 1\n")
+    with pytest.raises(FiguresError, match="line 2: not usable YAML"):
+        figures.load_runs("runs")

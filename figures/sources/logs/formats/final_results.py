@@ -28,7 +28,7 @@ IS_LAST_RESORT = True
 MAX_BYTES = 32 << 10  # within the first bytes, by which a file is recognised
 _YAML = (".yaml", ".yml")
 _ENDINGS = (".json", ".txt", ".log", *_YAML)
-_INDENTED_KEY = re.compile(r"(?m)^ +([^\s:#][^:\n]{0,80}):")
+_INDENTED_KEY = re.compile(r"(?m)^[ \t]+([^\s:#][^:\n]{0,80}):")
 _PAIR = re.compile(r"([^\W\d][^:=]{0,80}?) *[:=] *(\S.*)")
 _WORDS_AND_A_NUMBER = re.compile(r"([^\W\d][^\d:=]{0,80}) ([-+]?\d\S*)")
 
@@ -40,21 +40,23 @@ def recognises(path: Path, head: bytes) -> bool:
 def may_recognise(path: Path, head: bytes) -> bool:
     if path.suffix.lower() not in _ENDINGS or len(head) > MAX_BYTES or is_binary(head):
         return False
-    numbers = _run_of(_record(path, head_text(head))).summary
+    try:
+        numbers = _run_of(_record(path, head_text(head))).summary
+    except FiguresError:
+        return True  # reading it will say what is wrong with its YAML
     is_one_seeds = seed_in(f"{path.parent.name}/{path.name}") is not None
     return bool(results_among(numbers)) if is_one_seeds else any(map(is_a_score, numbers))
 
 
 def _document(path: Path, text: str) -> dict[str, Any] | None:
     """JSON, or nested YAML that may hold a score. None for plain lines, which flat YAML is too."""
-    try:
-        if text.lstrip().startswith("{"):
+    if text.lstrip().startswith("{"):
+        try:
             return dict(json.loads(text))
-        if path.suffix.lower() in _YAML and any(map(is_a_score, _INDENTED_KEY.findall(text))):
-            return read_yaml(path)
-    except (ValueError, RecursionError, FiguresError):
-        return {}
-    return None
+        except (ValueError, RecursionError):
+            return {}
+    nests_a_score = path.suffix.lower() in _YAML and any(map(is_a_score, _INDENTED_KEY.findall(text)))
+    return read_yaml(path) if nests_a_score else None
 
 
 def _record(path: Path, text: str) -> dict[str, Any]:

@@ -31,7 +31,7 @@ from figures.sources.logs.layout.vocabulary import (
 from figures.sources.tabular.cells import read_cell
 from figures.sources.tabular.header import fold
 from figures.sources.tabular.numerals import as_number
-from figures.sources.tabular.statistics import MEAN_WORDS, are_statistics
+from figures.sources.tabular.statistics import MEAN_WORDS, are_statistics, names_a_spread
 
 _NUMBERED_KEY = re.compile(r"(?:(?:step|epoch|episode|iter(?:ation)?)[-_ ]?)?(\d+(?:\.\d+)?)", re.IGNORECASE)
 _SETTINGS_KEY = re.compile(r".*(config|cfg|args|params|parameters?|settings|meta(data)?|layers|sizes)", re.IGNORECASE)
@@ -164,7 +164,11 @@ class Tree:
                 self.scalars.setdefault(keys, {}).update(flattened(value, "."))
             elif isinstance(value, dict | list) and not _holds_settings(key, value):
                 self.visit((*keys, key), value)
-            elif isinstance(value, str) and is_a_score(key) and (number := number_in(value)) is not None:
+            elif (
+                isinstance(value, str)
+                and (is_a_score(key) or names_a_spread(key))
+                and (number := number_in(value)) is not None
+            ):
                 self._lone_numbers.setdefault(key, {})[keys] = number
             elif isinstance(value, str) or _could_be_a_setting(key):
                 self.scalars.setdefault(keys, {})[key] = value
