@@ -20,6 +20,7 @@ NoticeKind = Literal[
     "caption",  # it ends the caption too
     "unknown-cost",  # why a self-play cost cannot be told
     "unread-column",  # a table's column holds text, and so gives no metric
+    "long-label",  # the first label that is shortened stands for all
     "unavailable",  # never shown: it makes `collecting` raise, should a reader have passed over the error
 ]
 

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from figures.errors import listing, notify
+from figures.errors import listing, notices_so_far, notify
 from figures.labels import Typed
 
 if TYPE_CHECKING:
@@ -81,7 +81,9 @@ def wrapped(text: str, font: FontProperties, width: float, max_lines: int = _MAX
             lines.append("")
         lines[-1] += piece
     if len(lines) > max_lines:
-        notify(f"The label {text[:60]!r}… is too long and is shortened. Give it a shorter one.", doubtful=False)
+        if not any(notice.kind == "long-label" for notice in notices_so_far()):
+            shortened = f"Labels that are too long are shortened, such as {text[:60]!r}…. Give them shorter ones."
+            notify(shortened, doubtful=False, kind="long-label")
         ending = lines[-1] if math else lines[-1][1:]  # the ellipsis takes a character's room, but never a $
         lines = [*lines[: max_lines - 1], "…" + ending]
     return "\n".join(line.rstrip() for line in lines)

@@ -92,3 +92,10 @@ def test_a_frozen_paper_keeps_its_formulas(bandits, cli):
     cli("build", "--manifest", "frozen/figures.toml")
     rows = read_csv("frozen/output/sum.csv")
     assert rows.loc[rows["series"] == "greedy", "y"].tolist() == [3, 4, 7, 9]
+
+
+def test_a_sum_is_better_in_the_direction_of_its_parts(bandits):
+    output = figures.results_table(bandits, metric="cumsum(regret)", lower_is_better="regret", score="last")
+    assert "Higher" not in said(output)
+    assert "lower is better" in output.caption.lower()
+    assert "Higher" not in said(figures.results_table(bandits, metric="neg(regret)"))

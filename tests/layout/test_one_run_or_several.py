@@ -1,5 +1,6 @@
 """What is a part of one run, a repeat of it or its continuation. All the data is synthetic."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -127,3 +128,59 @@ def test_names_that_are_crossed_only_with_one_amount_are_the_methods():
     for at, name in enumerate(f"{method}_cost{cost}" for method in ("DPPM", "DPTS") for cost in (0.5, 5, 10)):
         write_rise(f"runs/{name}.csv", 10 + at)
     assert not {"DPPM", "DPTS"} & {task for _, task in groups_in("runs")}
+
+
+def test_numbered_runs_are_doubted_beside_an_unread_table_of_their_settings():
+    for run in range(3):
+        write(f"runs/dqn_{run}.monitor.csv", f'#{{"t_start": {run}}}\nr,l,t\n1,5,1\n{run},5,2\n')
+    write("runs/summary.csv", "learning_rate,gamma,mean_reward\n0.1,0.9,1\n0.2,0.9,2\n0.1,0.99,3\n")
+    assert "summary.csv beside them lists different settings" in said(figures.results_table("runs"))
+    assert "different settings" not in said(figures.results_table("runs", method_key="run"))
+    write("runs/summary.csv", "learning_rate,gamma,mean_reward\n0.1,0.9,1\n0.1,0.9,2\n0.1,0.9,3\n")
+    assert "different settings" not in said(figures.results_table("runs"))
+
+
+def test_unread_files_among_several_runs_are_named():
+    for at, name in enumerate(("ppo/ppo_1", "ppo/ppo_2", "dqn/dqn_1", "dqn/dqn_2")):
+        write_rise(f"runs/{name}.csv", at + 1)
+        write(f"runs/{name}_episodes.csv", ",episode_rewards\n0,1\n1,2\n")
+    assert "only might be logs: runs/dqn/dqn_1_episodes.csv" in said(figures.results_table("runs"))
+
+
+def test_a_threshold_among_a_grids_settings_is_one():
+    rows = [
+        f"{limit},{rate},{size},{at}" for at, (limit, rate, size) in enumerate(product((9, 12), (0.1, 0.2), (8, 16)))
+    ]
+    write("grid.csv", "\n".join(["reward_threshold,learning_rate,batch_size,test_reward", *rows]))
+    assert set(groups_in("grid.csv").values()) == {1}
+
+
+def test_a_coefficient_in_a_name_is_no_metric():
+    for at, name in enumerate(("A2C", "PPO - Entropy coefficient = 0", "PPO - Entropy coefficient = 0.1")):
+        write(f"runs/{name}.txt", f"1\n2\n{at}\n")
+    assert set(figures.load_runs("runs")["curves"]["metric"]) == {"value"}
+
+
+def test_a_method_that_never_measured_a_task_lost_no_runs():
+    for at, name in enumerate(("a/x", "a/y", "b/x")):
+        write(f"runs/{name}/seed0.csv", f"step,regret,choice\n1,0,1\n2,{at},1\n")
+    write("runs/b/y/seed0.csv", "step,choice\n1,0\n2,1\n")
+    output = figures.learning_curves("runs", metric="regret", pattern="{method}/{task}/seed{seed}")
+    assert "Left out for lack of regret: b/y/seed0.csv" in said(output)
+    assert "lost" not in output.caption
+
+
+def test_a_bare_list_joins_runs_that_count_episodes():
+    write("runs/dqn.csv", "episode,value\n1,4\n2,5\n3,6\n")
+    write("runs/sarsa.txt", "7\n8\n9\n")
+    output = figures.learning_curves("runs/dqn.csv", "runs/sarsa.txt", x="episode")
+    assert output.estimates["x"].tolist() == [1, 2, 3] * 2
+    assert "each is taken for an episode" in said(output)
+
+
+def test_metrics_on_unlike_axes_are_not_offered_as_one():
+    write("runs/a.csv", "timesteps,mean_return\n10,1\n20,2\n")
+    write("runs/b.csv", "episode,total_return\n1,1\n2,3\n")
+    with pytest.raises(figures.FiguresError, match="Choose a metric") as error:
+        figures.learning_curves("runs")
+    assert "same quantity" not in str(error.value)

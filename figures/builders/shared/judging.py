@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from figures.builders.shared.scoring_options import Scoring, notice_direction
+from figures.builders.shared.scoring_options import Scoring, notice_direction, turns
 from figures.builders.shared.verdict_wording import NOT_JUDGED, place_of, why_not_judged
 from figures.builders.shared.wording import level_of
 from figures.errors import listing, notify
@@ -45,7 +45,7 @@ def judgement_of(options: Scoring, samples: Samples) -> Judgement:
     from figures.stats.verdicts import judge
 
     metrics = list(dict.fromkeys(metric for _, metric in samples))
-    idle = [wanted for wanted in options.lower_is_better if not fitting(wanted, metrics)]
+    idle = [wanted for wanted in options.lower_is_better if not turns(wanted, metrics)]
     if metrics and idle:
         notify(f"--lower-is-better names {listing(idle)}, which is not judged. Add it to --metric.", doubtful=False)
 

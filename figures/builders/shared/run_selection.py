@@ -269,10 +269,13 @@ def with_lost_runs(having: Sequence[Run], launched: Sequence[Run]) -> list[Run]:
     names, seeds = {run.name for run in having}, {(run.method, run.task, run.seed) for run in having if run.seed}
     methods, tasks = {run.method for run in having}, {run.task for run in having}
     usual = {metric for run in launched if run.name in names for metric in run.metrics}
+    groups, end = {(run.method, run.task) for run in having}, max((run.last_step for run in having), default=0)
     lost = []
     for run in launched:
         if run.name in names or (run.method, run.task, run.seed) in seeds:
             continue
+        if (run.method, run.task) not in groups and run.state != "failed" and 0 < end <= run.last_step:
+            continue  # it ran to the end, and none of its group has the metric
         known = run.method in methods, run.task in tasks
         # One seed among others may have got no further than logging a loss.
         could_be_lost = bool(run.seed and seeds) and not any(map(is_a_score, run.metrics))

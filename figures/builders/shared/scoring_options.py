@@ -11,6 +11,7 @@ from figures.builders.shared.run_selection import RunSelection
 from figures.builders.shared.wording import level_of
 from figures.errors import FiguresError, notify
 from figures.runs import Run
+from figures.sources.logs.formulas import NEGATIVE, ranked_like
 from figures.sources.logs.layout.vocabulary import looks_like_a_loss
 from figures.sources.logs.metrics import all_metrics, fitting, matching
 from figures.stats.budgets import Tolerance
@@ -57,7 +58,7 @@ class Scoring(RunSelection):
 
     def is_lower_better(self, names: Sequence[str]) -> bool:
         """Of a quantity that has these names."""
-        return any(fitting(wanted, names) for wanted in self.lower_is_better)
+        return any(turns(wanted, names) for wanted in self.lower_is_better)
 
     def rule_for(self, names: Sequence[str]) -> ScoreRule:
         return replace(
@@ -101,6 +102,11 @@ def _lost_as(text: str) -> Literal["drop", "worst"] | float:
         raise FiguresError(f"diverged {text!r} is not understood. Give drop, worst, or a score such as 0.") from None
 
 
+def turns(wanted: str, names: Sequence[str]) -> bool:
+    """Whether one of --lower-is-better's names bears on these metrics, as `regret` does on `cumsum(regret)`."""
+    return bool(fitting(wanted, [alike for name in names for alike in ranked_like(name)]))
+
+
 def check_directions(lower_is_better: Sequence[str], runs: Sequence[Run]) -> None:
     """A mistyped name would judge a loss the wrong way round."""
     names = all_metrics(runs)
@@ -111,5 +117,5 @@ def check_directions(lower_is_better: Sequence[str], runs: Sequence[Run]) -> Non
 
 
 def notice_direction(names: Sequence[str], *, lower_is_better: bool) -> None:
-    if not lower_is_better and any(looks_like_a_loss(name) for name in names):
+    if not lower_is_better and any(looks_like_a_loss(name) and f"{NEGATIVE}(" not in name for name in names):
         notify(f"Higher {names[0]} counts as better. If it is a loss, add --lower-is-better.", doubtful=False)

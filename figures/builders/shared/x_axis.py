@@ -16,12 +16,13 @@ from figures.builders.shared.episodes import (
 )
 from figures.builders.shared.run_selection import RunSelection, step_label
 from figures.builders.shared.wording import in_a_sentence, metric_label
-from figures.errors import FiguresError, listing
+from figures.errors import FiguresError, listing, notify
 from figures.labels import shown_metric
 from figures.runs import Curve, Run
 from figures.sources.logs.averaged import metric_of
 from figures.sources.logs.axes import notice_unpaired_lists, positions_on
 from figures.sources.logs.layout.model import INDEX
+from figures.sources.logs.measuring import with_scaled_steps
 from figures.sources.logs.metrics import all_metrics, matching
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class AlongX(RunSelection):
                 f"The metrics are {listing(all_metrics(runs), 20)}."
             )
         notice_unpaired_lists(placed, x)
-        return placed
+        return _with_lists_as_episodes(placed) if x == EPISODE else placed
 
     def frozen_metric(self, names: Sequence[str]) -> dict[str, Any]:
         """Frozen beside the one on the horizontal axis, a default metric would no longer be the obvious one."""
@@ -108,6 +109,14 @@ class AlongX(RunSelection):
         sources = dict.fromkeys(str(name) for run in runs if (name := run.fields.get(EPISODE_SOURCE)))
         labels = [in_a_sentence(shown_metric(source)) for source in sources]
         return [f"Episodes are counted by {listing(labels, 3)}."] if sources else []
+
+
+def _with_lists_as_episodes(runs: Sequence[Run]) -> list[Run]:
+    """Beside runs that count episodes, a bare list has one point for each."""
+    lists = {run.name: None for run in runs if run.step_name == INDEX and not run.fields[EPISODE_SOURCE]}
+    if lists:
+        notify(f"{listing(lists, 3)} only number their points, and each is taken for an episode.")
+    return [replace(with_scaled_steps(run, 1, 1), step_name=EPISODE) if run.name in lists else run for run in runs]
 
 
 def unit_of(x: str) -> str:

@@ -50,6 +50,12 @@ def as_logged(wanted: str) -> str:
     return "|".join(steps[0].argument if (steps := _steps_of(one)) else one for one in wanted.split("|"))
 
 
+def ranked_like(name: str) -> list[str]:
+    """The name, and those inside it that are better in the same direction."""
+    formula = as_formula(name)
+    return [name, *ranked_like(formula.argument)] if formula and formula.function != NEGATIVE else [name]
+
+
 def with_formulas(runs: Sequence[Run], wanted: Iterable[str]) -> list[Run]:
     """Each run that logs a formula's argument gains its result. A name that is logged as it stands is left alone."""
     runs = list(runs)

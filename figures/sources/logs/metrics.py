@@ -12,7 +12,7 @@ from figures.io.files import natural_key
 from figures.runs import Run, grouped
 from figures.sources.logs.layout.infer_metric import candidates, headline_metrics, name_without_task, one_in_each
 from figures.sources.logs.layout.model import TABLED_SCORE
-from figures.sources.logs.layout.vocabulary import NOT_SHARES, PERCENT_WORDS, SHARE_WORDS, words_of
+from figures.sources.logs.layout.vocabulary import NOT_SHARES, PERCENT_WORDS, SHARE_WORDS, unit_counted, words_of
 
 Quantities = dict[str, list[str]]  # each quantity's label, and the names that it is logged under
 EVERY_TASK = "*"
@@ -116,7 +116,8 @@ def default_metrics(
     if 2 * len(having) < len(usable):
         likely = candidates(runs, logged)
         hint = f"Likely: {listing(likely)}. " if likely and likely != logged else ""
-        if len(likely) > 1 and one_in_each(runs, likely):
+        units = {run.step_name for run in runs if not set(likely).isdisjoint(run.curves)} - {""}
+        if len(likely) > 1 and one_in_each(runs, likely) and len(set(map(unit_counted, units))) < 2:
             hint += f"If they are the same quantity, --metric {'|'.join(likely)!r} takes them all. "
         raise FiguresError(f"Choose a metric with --metric. {hint}All: {listing(logged, 40)}.")
     labels = {names: _label(runs, names) for names in set(names_by_task.values())}

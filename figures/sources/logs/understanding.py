@@ -28,6 +28,7 @@ from figures.sources.logs.roots import common_folder, roots_of
 from figures.sources.logs.selecting import is_named_like
 from figures.sources.logs.side_fields import join_fields, name_by_fields
 from figures.sources.logs.unread_files import needs_final_results, needs_plain_files, notice_unread_files
+from figures.sources.logs.unread_settings import unread_settings_question
 from figures.sources.logs.wanted import Wanted
 from figures.sources.tabular.header import fold
 
@@ -233,7 +234,8 @@ def understand_pieces(pieces: Pieces, layout: Layout, request: Request, file: Pa
         return any(fitting(wanted, run.metrics) for wanted in request.metrics)
 
     questions: list[Question] = []
-    if not layout.paths:
+    is_inferred = not layout.paths
+    if is_inferred:
         # A piece is only wanted for its metric if the runs' own curves lack it.
         in_curves = any(is_wanted(run) and any(len(curve) > 1 for curve in run.curves.values()) for run in pieces.runs)
         context = Context(
@@ -247,6 +249,8 @@ def understand_pieces(pieces: Pieces, layout: Layout, request: Request, file: Pa
         layout = replace(layout, step_from=step_metric([one.run for one in placed]))
     if not placed:
         raise FiguresError(f"{file or pieces.base}: the layout covers none of the runs. Write it again, or correct it.")
+    if is_inferred and not layout.pattern and not layout.method_key:
+        questions += unread_settings_question(pieces, placed)
     runs = RunSet(one.run for one in placed)
     if not layout.task_key and not layout.method_key:
         _notice_tasks_among_settings(runs)

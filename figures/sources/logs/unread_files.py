@@ -8,6 +8,7 @@ from itertools import filterfalse
 from pathlib import Path
 
 from figures.errors import listing, notify
+from figures.runs import grouped
 from figures.sources.logs.find import MIGHT_BE_A_LOG, NO_FORMAT, NO_STEP, ONLY_FINAL, RAW_DATA
 from figures.sources.logs.formats import formats_of
 from figures.sources.logs.layout.infer_file_metrics import holds_only_losses
@@ -114,7 +115,8 @@ def _notice_plain_files(pieces: Pieces) -> None:
     """Those inside a run's own folder only repeat it."""
     homes = set(map(pieces.path_of, pieces.runs))
     top = common_folder(list(pieces.folders.values()))
-    homes |= {home.parent for home in homes if home.parent != top and not home.is_dir()}
+    files = grouped((home for home in homes if home.parent != top and not home.is_dir()), lambda home: home.parent)
+    homes |= {folder for folder, own in files.items() if len(own) == 1 or seed_in(folder.name) is not None}
     homes |= {home.parent / "run_logs" for home in homes}  # ML-Agents keeps its books there
     if apart := [path for path in _plain_files(pieces) if homes.isdisjoint(path.parents)]:
         notify(

@@ -51,6 +51,7 @@ _OTHER_TASK_COLUMNS = frozenset(
 _FEW_EPISODES = 100
 _FIRST_ROWS = 10_000
 _FEWEST_LENGTHS = 10  # different ones among a method's seeds, which no budget would have
+_FEWEST_AROUND_A_RESULTS_NAME = 3  # columns of a grid, such as `reward_threshold` may be one of
 _MOST_LEVELS = 20  # of a swept setting; more count time
 
 
@@ -325,14 +326,19 @@ def _is_one_seeds_log(sheet: Sheet, roles: Mapping[str, str]) -> bool:
 
 def grid_columns(sheet: Sheet) -> list[str]:
     """The first columns, if two or more give each pairing of their values one row, as a sweep's settings do."""
-    cells = 1
-    for count, column in enumerate(sheet.columns[:-1], start=1):
+    cells, found = 1, []
+    for column in sheet.columns[:-1]:
         levels = sheet.frame[column].nunique()
+        if levels == 1 or (levels == len(sheet) and sheet.kind(column) == "text"):
+            continue  # a setting that was not swept, or each row's name
         cells *= levels
-        if not 1 < levels <= _MOST_LEVELS or cells > len(sheet) or vocabulary.names_outcome(column):
+        found.append(column)
+        if not 1 < levels <= _MOST_LEVELS or cells > len(sheet):
             break
-        if count > 1 and cells == len(sheet):
-            return [] if sheet.frame.duplicated(sheet.columns[:count]).any() else sheet.columns[:count]
+        if len(found) > 1 and cells == len(sheet):
+            # In a small grid, a result can take each of its values equally often by chance.
+            has_a_result = len(found) < _FEWEST_AROUND_A_RESULTS_NAME and any(map(vocabulary.names_outcome, found))
+            return [] if has_a_result or sheet.frame.duplicated(found).any() else found
     return []
 
 

@@ -336,7 +336,7 @@ def _has_a_value(stretch: Sequence[Word], words: Sequence[Word]) -> bool:
     follows_a_setting = bool(before) and before[-1].phrase == stretch[0].phrase and before[-1].text[-1].isdigit()
     if follows_a_setting and names_setting("".join(words_of(after[0].text)[:1])):
         return True  # as in `actor_lr=0.1-value_lr=0.1`
-    return after[0].text[0].isdigit() or after[0].text.lower() in ("true", "false")
+    return after[0].text[0].isdigit() or after[0].text.lower() in ("true", "false", "coef", "coefficient")
 
 
 def _rest(words: Sequence[Word], metric: Sequence[Word]) -> frozenset[str]:
