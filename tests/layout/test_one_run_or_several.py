@@ -184,3 +184,16 @@ def test_metrics_on_unlike_axes_are_not_offered_as_one():
     with pytest.raises(figures.FiguresError, match="Choose a metric") as error:
         figures.learning_curves("runs")
     assert "same quantity" not in str(error.value)
+
+
+@pytest.mark.parametrize(("label", "runs"), [("id", 3), ("task_id", 1)])
+def test_ids_that_recur_count_repeats_unless_they_are_something_elses(label, runs):
+    for at, (method, number) in enumerate(product(("tree", "forest"), (4, 5, 6))):
+        write_rise(f"runs/{method}_{label}{number}.csv", 10 + at)
+    assert set(groups_in("runs").values()) == {runs}
+
+
+def test_a_lone_q_among_names_is_a_method():
+    for at, name in enumerate(("q", "qdot", "random_walk")):
+        write(f"runs/{name}.txt", f"1\n2\n{at}\n")
+    assert groups_in("runs") == grid("q|qdot|random_walk")

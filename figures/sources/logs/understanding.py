@@ -16,6 +16,7 @@ from figures.sources.logs.find import Passed
 from figures.sources.logs.layout.apply import apply
 from figures.sources.logs.layout.infer import Context, infer
 from figures.sources.logs.layout.infer_metric import headline_metrics, step_unit
+from figures.sources.logs.layout.infer_rivals import evident_rivals
 from figures.sources.logs.layout.infer_step_files import step_metric
 from figures.sources.logs.layout.model import INDEX, LAYOUT_FILE, Layout, Question, TableRoles
 from figures.sources.logs.layout.naming import Placed
@@ -23,7 +24,7 @@ from figures.sources.logs.layout.patterns import for_the_user
 from figures.sources.logs.layout.storage import read_layout
 from figures.sources.logs.layout.vocabulary import IDENTITY, is_task_noun
 from figures.sources.logs.loading import Pieces, files_of, load, require_numbers
-from figures.sources.logs.metrics import EVERY_TASK, fitting
+from figures.sources.logs.metrics import EVERY_TASK, all_metrics, fitting
 from figures.sources.logs.roots import common_folder, roots_of
 from figures.sources.logs.selecting import is_named_like
 from figures.sources.logs.side_fields import join_fields, name_by_fields
@@ -158,6 +159,14 @@ def _understood(
     if not layout.paths and needs_final_results(pieces, request.metrics):
         layout = replace(layout, final_results=True)
         pieces = load(sources, layout.columns, wanted)
+    if not layout.paths and (rivals := _rivals_across(pieces, layout, request)):
+        notify(
+            f"{listing(rivals, 4)} are read as methods, since each has the same score in the header. If the columns "
+            "are one run's metrics, add --column others=metric.",
+            doubtful=False,
+        )
+        layout = replace(layout, column=(*layout.column, "others=method"))
+        pieces = load(sources, layout.columns, wanted)
     if isinstance(request.fields, Path):
         pieces = pieces.without(request.fields)
     for file in request.beside:
@@ -172,6 +181,15 @@ def _understood(
         raise
     pieces.report_notices(_unused_places(logs.runs, request) if pieces.notices else ())
     return logs
+
+
+def _rivals_across(pieces: Pieces, layout: Layout, request: Request) -> list[str]:
+    """None where the user names such a column as a metric, or has said what the columns or the methods are."""
+    if "others" in dict(layout.columns.given) or layout.method_key or "{method" in layout.pattern:
+        return []
+    rivals = evident_rivals(pieces.tables)
+    logged = all_metrics(pieces.runs) if rivals else []
+    return [] if any(fitting(wanted, logged) for wanted in request.metrics) else rivals
 
 
 def _without_excluded_parts(pieces: Pieces, layout: Layout, request: Request, exclude: re.Pattern[str]) -> Pieces:

@@ -188,11 +188,9 @@ class Sheet:
         if "list" in found:
             notify(f"{column!r}: a cell that lists several numbers is read as their mean.", doubtful=False)
         if "annotated" in found:
-            example = self.frame[column][found["annotated"]].iloc[0]
-            notify(
-                f"{self.origin}, column {column!r}: in cells such as {example!r}, what stands in brackets is left out. "
-                "If it is a spread, write it after ±."
-            )
+            cells = self.frame[column][found["annotated"]]
+            place = f"{self.origin}, {self.unit} {cells.index[0]}, column {column!r}"
+            notify(f"{place}: what stands in brackets after a number is left out. If it is a spread, write it after ±.")
 
     def numbers(self, column: str, *, required: bool = False, whole: bool = False) -> NDArray[np.float64]:
         measured, forms = self._read(column, whole=whole)

@@ -258,6 +258,9 @@ def _role_of_labels(sheet: Sheet, column: str, roles: Mapping[str, str]) -> str 
     tasks_across = "task" not in roles and holds_for_most(vocabulary.names_task, further)
     # Labels such as `ppo_seed1` name runs, and not methods.
     is_so_named = fold(column) in _OTHER_METHOD_COLUMNS or fold(column).endswith(("_algorithm", "_method"))
+    is_so_named |= (
+        fold(column) == "label" and len(labels) == len(sheet) and holds_for_most(vocabulary.algorithms_in, labels)
+    )
     methods_down = holds_for_most(vocabulary.is_algorithm, labels) or is_so_named
     tasks_down = holds_for_most(vocabulary.names_task, labels) or fold(column) in _OTHER_TASK_COLUMNS
     names_each_row = is_unnamed(column) or len(labels) == len(sheet)

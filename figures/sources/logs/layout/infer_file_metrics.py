@@ -147,7 +147,7 @@ def _metrics_of(trails: Sequence[Trail]) -> WordsByTrail:
 
 
 def _named_after_settings(metrics: WordsByTrail) -> list[Trail]:
-    """Where most files name no metric, `epsilon-1.npy` is a setting's run, unless it lies beside the rest of its run."""
+    """Where most files name no metric, `epsilon-1.npy` and `q.npy` are runs, unless they lie beside the rest of theirs."""
     if 2 * sum(not own for own in metrics.values()) <= len(metrics):
         return []
     rests = {
@@ -158,7 +158,7 @@ def _named_after_settings(metrics: WordsByTrail) -> list[Trail]:
     return [
         trail
         for trail, own in metrics.items()
-        if len(own) == 1 and names_amount(own[0].text) and rests[trail] not in plain
+        if len(own) == 1 and (names_amount(own[0].text) or own[0].text.lower() == "q") and rests[trail] not in plain
     ]
 
 

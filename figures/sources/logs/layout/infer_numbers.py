@@ -36,8 +36,11 @@ from figures.sources.logs.layout.vocabulary import (
     SPLITS,
     is_experiment_noun,
     is_log_word,
+    is_task_noun,
     names_metric,
+    names_side_by_side,
     takes_whole_numbers,
+    words_of,
 )
 
 _FEW_REPEATS, _FEWEST_LOOPED = 10, 5
@@ -234,6 +237,14 @@ class _Judge:
             return True  # as in `10_log` to `14_log`
         if number.is_glued and recurs and len(values) > 2 and min(values) > _FEW_REPEATS and _is_unbroken(values):
             return True  # as in `naf2021` to `naf2025`; no amount is swept in steps of one from so high
+        if (
+            number.label == "id"
+            and recurs
+            and len(values) > 1
+            and _is_unbroken(values)
+            and not _names_its_owner(number)
+        ):
+            return True
         if number.is_glued and number.label == "r" and len(values) > 2 and is_a_count(values):
             return True  # short for `run`
         if number.is_glued or number.leads:
@@ -321,6 +332,12 @@ class _Judge:
         if _folder_of(number.trail, number.token) in self.spelled_out:
             return None
         return Role.RUN, "other paths count repeats in this place"
+
+
+def _names_its_owner(number: Number) -> bool:
+    """As `task_id3`, `config_id3` and `user_id3` do."""
+    owner = "".join(words_of(number.trail.address[: number.token.start])[-2:-1])
+    return is_task_noun(owner) or is_experiment_noun(owner) or names_side_by_side(owner)
 
 
 def _is_most_of_a_loop(values: Set[int], count: Set[int]) -> bool:

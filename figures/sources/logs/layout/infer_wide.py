@@ -29,7 +29,7 @@ def infer_meaning(columns: Sequence[str], roles: Mapping[str, str]) -> ColumnMea
     """What each of a wide table's further columns is."""
     if columns and all(SEED_COLUMN.fullmatch(name) for name in columns):
         return "seed"
-    if "seed" not in roles and (are_run_ids(columns) or are_numbered_repeats(columns)):
+    if "seed" not in roles and (are_run_ids(columns) or are_numbered_repeats(columns) or _are_titles(columns)):
         return "seed"
     if any(map(vocabulary.names_outcome, columns)) or any(map(vocabulary.names_diagnostic, columns)):
         return "metric"
@@ -46,6 +46,13 @@ def infer_meaning(columns: Sequence[str], roles: Mapping[str, str]) -> ColumnMea
     algorithms = holds_for_most(vocabulary.algorithms_in, columns) or _are_rivals_of_an_algorithm(columns)
     scores_by_task = "task" in roles and "step" not in roles
     return "method" if (algorithms or scores_by_task) and "method" not in roles else "metric"
+
+
+def _are_titles(columns: Sequence[str]) -> bool:
+    """As W&B makes them up. `top-acc-1` and `top-acc-5` share their words."""
+    words = {name.rpartition("-")[0] for name in columns}
+    are_invented = len(columns) > 1 and all(map(vocabulary.looks_invented, columns))
+    return are_invented and len(words) == len(columns) and not holds_for_most(vocabulary.names_outcome, columns)
 
 
 def _are_rivals_of_an_algorithm(columns: Sequence[str]) -> bool:

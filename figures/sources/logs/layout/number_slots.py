@@ -171,7 +171,7 @@ class NumberSlot:
     def assign(self, role: Role, reason: str) -> None:
         for number in self.numbers:
             number.trail.assign([number.token], role, reason)
-            is_an_initial = number.is_glued and number.label in ("r", "i")  # as in `ppo_r0`
+            is_an_initial = number.is_glued and number.label in ("r", "i", "id")  # as in `ppo_r0`
             if number.word and (number.is_marked or is_an_initial):
                 number.trail.assign([number.word], Role.FIXED)
 

@@ -29,7 +29,7 @@ from figures.sources.logs.formats.table.listed import (
 )
 from figures.sources.logs.formats.table.margins import with_results_only
 from figures.sources.logs.formats.table.pivots import unpivoted
-from figures.sources.logs.formats.table.side_by_side import with_curves_stacked
+from figures.sources.logs.formats.table.side_by_side import with_curves_stacked, with_rivals_stacked
 from figures.sources.logs.formats.table.spreads import (
     attach_spreads,
     notice_unnamed_spread,
@@ -40,6 +40,7 @@ from figures.sources.logs.layout.column_names import is_unnamed
 from figures.sources.logs.layout.infer_arms import MOST_RESTARTS, Arms, infer_arms, setting_levels
 from figures.sources.logs.layout.infer_checkpoints import Checkpoints, infer_checkpoints
 from figures.sources.logs.layout.infer_columns import infer_roles, rows_are_a_curve
+from figures.sources.logs.layout.infer_rivals import rivals_in
 from figures.sources.logs.layout.infer_steps import notice_repeats_as_steps, notice_row_numbers, step_columns
 from figures.sources.logs.layout.infer_wide import describes_others, infer_meaning
 from figures.sources.logs.layout.model import INDEX, ColumnMeaning, Columns, TableRoles
@@ -70,6 +71,8 @@ def runs_of(sheet: Sheet, columns: Columns, *, typed: bool = True) -> tuple[list
     if typed and "value" not in chosen:
         if "others" not in given:
             sheet = with_steps_down(sheet if "step" in given else with_curves_stacked(sheet))
+        elif given["others"] == "method" and (rivals := rivals_in(sheet.columns)):
+            sheet, given = with_rivals_stacked(sheet, rivals), given | {"others": "metric"}
         sheet = with_a_column_a_metric(sheet)
     if typed:
         sheet = with_first_rows_settings(sheet)

@@ -1,4 +1,4 @@
-"""Tables whose curves stand side by side, each with its own steps: `ppo_step,ppo_reward,sac_step,sac_reward`."""
+"""Tables whose runs stand side by side: `ppo_step,ppo_reward,sac_step,sac_reward`, or `step,ppo_reward,sac_reward`."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from figures.errors import listing, notify
+from figures.errors import FiguresError, listing, notify
 from figures.sources.logs.layout import vocabulary
 from figures.sources.logs.layout.column_names import SEED_LABEL, holds_for_most, is_unnamed
+from figures.sources.logs.layout.infer_metric import is_a_score
+from figures.sources.logs.layout.infer_rivals import Rivals
 from figures.sources.tabular.sheet import Sheet
 
 _STEP_WORD = re.compile(r"(?<![a-z])(?:(?:time)?step|episode|iteration|iter|epoch|frame|x)s?(?![a-z])", re.IGNORECASE)
@@ -36,6 +38,28 @@ def with_curves_stacked(sheet: Sheet) -> Sheet:
     for name, block in blocks.items():
         rows = sheet.frame[list(block.values())].set_axis(list(block), axis="columns").dropna(how="all")
         frames.append(rows.assign(**{role: SEED_LABEL.sub(r"\1", name) if role == "seed" else name}))
+    return replace(sheet, frame=pd.concat(frames))
+
+
+def with_rivals_stacked(sheet: Sheet, rivals: Rivals) -> Sheet:
+    """A column `method` takes the names out of the header. Those that name none are every method's, but for scores."""
+    own = {column for block in rivals.values() for column in block.values()}
+    quantities = {quantity for block in rivals.values() for quantity in block}
+    shared = [name for name in sheet.columns if name not in own]
+    if clashing := quantities.intersection(shared) | {"method"}.intersection(shared):
+        raise FiguresError(
+            f"{sheet.origin}: {listing(sorted(clashing))} stands both alone and beside a method's name. Rename that "
+            "column, or add --column others=metric."
+        )
+    if nobodys := list(filter(is_a_score, shared)):
+        notify(f"{sheet.origin}: {listing(nobodys, 4)} is no one method's score, and is left out.", doubtful=False)
+        shared = [name for name in shared if name not in nobodys]
+    frames = []
+    for name, block in rivals.items():
+        rows = sheet.frame[[*shared, *block.values()]].set_axis([*shared, *block], axis="columns")
+        frames.append(rows.dropna(how="all", subset=list(block)).assign(method=name))
+        if frames[-1].empty:
+            notify(f"{sheet.origin}: {name} has no results, and is left out.")
     return replace(sheet, frame=pd.concat(frames))
 
 
