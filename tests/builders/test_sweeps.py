@@ -276,3 +276,11 @@ def test_a_names_number_that_equals_a_setting_by_chance_stays():
     rows = (f"{name},{seed},{size},{size + seed}\n" for name, size in arms for seed in (0, 1))
     write("runs.csv", "method,seed,batch_size,return\n" + "".join(rows))
     assert set(figures.sweep("runs.csv", x="batch_size").estimates["series"]) == {name for name, _ in arms}
+
+
+def test_a_number_in_a_methods_name_may_equal_a_swept_value_by_chance():
+    names = ("decay; lambda = 0.1", "decay; lambda = 0.2")
+    rows = [f"{name},{rate},{at + rate}" for at, name in enumerate(names) for rate in (0.1, 0.2, 0.3)]
+    write("long.csv", "\n".join(["method,learning_rate,return", *rows]))
+    estimates = figures.sweep("long.csv", x="learning_rate").estimates
+    assert estimates.groupby("series").size().to_dict() == dict.fromkeys(names, 3)

@@ -197,3 +197,18 @@ def test_a_lone_q_among_names_is_a_method():
     for at, name in enumerate(("q", "qdot", "random_walk")):
         write(f"runs/{name}.txt", f"1\n2\n{at}\n")
     assert groups_in("runs") == grid("q|qdot|random_walk")
+
+
+def test_an_empty_file_does_not_part_the_other_launches_metrics():
+    Path("runs").mkdir()
+    for day, points in ((1, 0), (2, 3), (3, 3)):
+        Path(f"runs/2023100{day}-101444").mkdir()
+        for metric in ("rewards", "rate"):
+            np.save(f"runs/2023100{day}-101444/{metric}.npy", day * np.arange(points) + len(metric))
+    assert groups_in("runs", pattern="{time}/{metric}.npy") == grid("runs", runs=3)
+
+
+def test_a_patterns_metric_that_meets_several_says_so():
+    write("runs/ppo_sum.csv", "step,FIFO,ATC\n1,1,2\n2,3,4\n")
+    output = figures.learning_curves("runs", pattern="{method}_{metric}", metric="FIFO")
+    assert "cannot name the several metrics of ppo_sum.csv: FIFO, ATC" in said(output)

@@ -93,8 +93,13 @@ def as_configurations(
     names = {*naming, *(word for word in endings if not vocabulary.names_amount(word))}
     spelled = [key for key in differing_keys([arm.shared for arm in arms]) if key not in names]
 
+    # A name that has several values of a setting does not spell out any of them, except by chance.
+    varying = {
+        name: differing_keys([arm.shared for arm in own]) for name, own in grouped(arms, lambda arm: arm.method).items()
+    }
+
     def method_of(arm: _Arm) -> str:
-        values = {key: arm.shared[key] for key in spelled if key in arm.shared}
+        values = {key: arm.shared[key] for key in spelled if key in arm.shared and key not in varying[arm.method]}
         return method_without_settings(arm.method, values, asked)
 
     families = _families(arms, method_of)

@@ -119,6 +119,8 @@ def _notice_plain_files(pieces: Pieces) -> None:
     homes |= {folder for folder, own in files.items() if len(own) == 1 or seed_in(folder.name) is not None}
     homes |= {home.parent / "run_logs" for home in homes}  # ML-Agents keeps its books there
     if apart := [path for path in _plain_files(pieces) if homes.isdisjoint(path.parents)]:
+        logged = {name for path in homes for name in algorithms_in(path.stem)}
+        apart.sort(key=lambda path: algorithms_in(path.stem) <= logged)  # a further algorithm is the likeliest loss
         notify(
             f"Not read, since they only might be logs: {listing(apart, 4)}. If they are, name each as a PATH, or a "
             "folder that holds only them, or put `plain_files = true` in the layout.",

@@ -83,8 +83,11 @@ def _mark_again_in_the_file_name(trail: Trail, metric: Sequence[Word]) -> None:
 
 def mark_stated_metrics(trails: Sequence[Trail]) -> None:
     """What `{metric}` took from a path is no part of a name."""
+    logged = {trail: {name for run in trail.runs for name in run.metrics} for trail in trails}
+    # An empty file is named as the full ones are.
+    by_file_name = {_file_name(trail): names for trail, names in logged.items() if names}
     for trail in trails:
-        metric, *others = {name for run in trail.runs for name in run.metrics} or {""}
+        metric, *others = logged[trail] or by_file_name.get(_file_name(trail), {""})
         if metric and not others and (start := trail.address.rfind(metric)) >= 0:
             own = [token for token in trail.tokens if start <= token.start and token.end <= start + len(metric)]
             trail.assign(own, Role.METRIC)

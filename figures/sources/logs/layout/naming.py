@@ -127,7 +127,8 @@ def _apply_pattern(placed: Sequence[Placed], pattern: str, base: str) -> None:
         missed = [one for one, values in zip(missed, matches, strict=True) if values is None]
     for one in missed:
         one.run.note("inferred", "--pattern does not fit, so the method, task and seed are inferred")
-    if "{metric}" in pattern and (wide := [one.run for one in placed if len(one.run.metrics) > 1]):
+    fitted = set(placed).difference(missed)
+    if "{metric}" in pattern and (wide := [one.run for one in placed if one in fitted and len(one.run.metrics) > 1]):
         notify(
             f"{{metric}} in --pattern cannot name the several metrics of {wide[0].name}: {listing(wide[0].metrics, 3)}. "
             "If those are methods, add --column others=method.",
