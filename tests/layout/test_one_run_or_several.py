@@ -212,3 +212,10 @@ def test_a_patterns_metric_that_meets_several_says_so():
     write("runs/ppo_sum.csv", "step,FIFO,ATC\n1,1,2\n2,3,4\n")
     output = figures.learning_curves("runs", pattern="{method}_{metric}", metric="FIFO")
     assert "cannot name the several metrics of ppo_sum.csv: FIFO, ATC" in said(output)
+
+
+def test_a_table_is_an_excerpt_although_one_index_was_scaled_anew():
+    header = "method,final_return,speed,efficiency,rank_index\n"
+    write("runs/combined.csv", header + "A,1.5,12,3.5,0.8\nB,2.5,14,4.5,0.9\nC,3.5,9,1.5,1\n")
+    write("runs/alpha_sweep.csv", header + "A,1.5,12,3.5,0.9\nB,2.5,14,4.5,1\n")
+    assert groups_in("runs") == grid("A|B|C")

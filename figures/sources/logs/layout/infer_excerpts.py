@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from figures.runs import Run, grouped
@@ -13,6 +13,7 @@ from figures.sources.logs.layout.naming import ROOT, Placed
 from figures.sources.logs.layout.tokens import without_extension
 from figures.sources.logs.layout.vocabulary import is_log_word
 
+_WIDTHS_WITH_AN_INDEX = range(4, 9)  # columns; fewer agree by chance, and more take long to leave out in turn
 _FEWEST_PLACES = 3  # a table, and two that it pools
 
 
@@ -24,18 +25,30 @@ def infer_excerpts(placed: Sequence[Placed]) -> list[Skip]:
         if len(own) > 1 and all(_is_a_telling_row(one) for one in own)
     }
     columns = {place: frozenset(name for run in runs for name in run.summary) for place, runs in tables.items()}
-    skips = []
-    for shared, places in grouped(tables, columns.__getitem__).items():
+    skips: dict[str, Skip] = {}
+    for own, places in grouped(tables, columns.__getitem__).items():
         # The longer table may have further columns too.
-        rows = {
-            place: {_row_of(run, shared) for run in runs} for place, runs in tables.items() if shared <= columns[place]
-        }
-        holders = grouped(((row, place) for place, own in rows.items() for row in own), lambda pair: pair[0])
-        for place in (place for place in places if len(rows[place]) > 1):
-            longer = (other for _, other in holders[next(iter(rows[place]))] if rows[place] < rows[other])
-            if whole := next(longer, None):
-                skips.append(Skip(place, f"its rows are all in {whole}"))
-    return skips
+        fuller = {place: runs for place, runs in tables.items() if own <= columns[place]}
+        # An index that is scaled within each table differs between them.
+        may_have_an_index = len(own) in _WIDTHS_WITH_AN_INDEX and len({len(runs) for runs in fuller.values()}) > 1
+        spare = sorted(own - {likeliest_metric(list(own))}) if may_have_an_index else []
+        for left_out in ("", *spare):
+            for place, whole in _wholes_of(places, fuller, own - {left_out}).items():
+                reason = f"its rows are all in {whole}" + (f", but for their {left_out}" if left_out else "")
+                skips.setdefault(place, Skip(place, reason))
+    return list(skips.values())
+
+
+def _wholes_of(places: Sequence[str], tables: Mapping[str, Sequence[Run]], columns: frozenset[str]) -> dict[str, str]:
+    """For those of the places that have one, a longer table with all their rows, as far as these columns go."""
+    rows = {place: {_row_of(run, columns) for run in runs} for place, runs in tables.items()}
+    holders = grouped(((row, place) for place, own in rows.items() for row in own), lambda pair: pair[0])
+    wholes = {}
+    for place in (place for place in places if len(rows[place]) > 1):
+        longer = (other for _, other in holders[next(iter(rows[place]))] if rows[place] < rows[other])
+        if whole := next(longer, None):
+            wholes[place] = whole
+    return wholes
 
 
 def infer_column_excerpts(placed: Sequence[Placed]) -> list[Skip]:
