@@ -79,7 +79,11 @@ def test_a_stated_interval_turns_over_and_is_not_summed():
 
 @pytest.mark.parametrize(
     ("metric", "message"),
-    [("cumsum(cots)", "Did you mean 'cost'"), ("cumsum(cost)", "a final score"), ("neg(" * 5 + "cost" + ")" * 5, "4")],
+    [
+        ("cumsum(cots)", "Did you mean 'cost'"),
+        ("cumsum(cost)", "a final score"),
+        ("neg(" * 5 + "cost" + ")" * 5, "nest at most 4"),
+    ],
 )
 def test_a_formula_that_cannot_be_worked_out_says_why(cli, metric, message):
     write("scores.csv", "method,seed,cost\nA,0,1\nA,1,2\n")

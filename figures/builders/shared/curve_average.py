@@ -14,7 +14,7 @@ from figures.builders.shared.score_set import find_normalisation, score_words
 from figures.builders.shared.wording import CENTER_NAMES
 from figures.errors import collecting, counted, listing, notify, repeat
 from figures.runs import SPREAD_MARK, Run, grouped
-from figures.sources.logs.averaged import COUNT, UPPER_END, companion, metric_of
+from figures.sources.logs.averaged import COUNT, companion, metric_of, other_end
 from figures.sources.references import atari_file, frame_of_bounds
 
 if TYPE_CHECKING:
@@ -77,10 +77,7 @@ def rescaled_run(run: Run, names: Sequence[str], bounds: Bounds) -> Run:
             continue
         is_a_spread = SPREAD_MARK in name
         values = curve.value / abs(one - zero) if is_a_spread else (curve.value - zero) / (one - zero)
-        # Where the scale runs downwards, the ends of a range change places.
-        ends = {companion(metric, low): companion(metric, high) for low, high in UPPER_END.items()}
-        ends |= {high: low for low, high in ends.items()}
-        curves[ends.get(name, name) if one < zero else name] = replace(curve, value=values)
+        curves[other_end(name) if one < zero else name] = replace(curve, value=values)
     return replace(run, curves=curves)
 
 

@@ -142,9 +142,7 @@ class RunSelection(Options):
         from figures.sources.logs.understanding import Request
 
         given = Layout(self.pattern or "", self.column, self.method_key, self.task_key)
-        request = Request(
-            given, self.layout, self.fields, tuple(map(as_logged, getattr(self, "metric", ()))), self.side_tags()
-        )
+        request = Request(given, self.layout, self.fields, sides=self.side_tags())
         if not self.exclude or self.overlap == "split":  # it may name one start of a run, which has no name yet
             return request
         return replace(request, exclude=pattern_of(self.exclude, "exclude"))

@@ -20,6 +20,7 @@ COUNT = "n"  # `return ±n` holds the number of runs behind `return`, as `return
 BELOW, ABOVE = "below", "above"  # how far the two ends of a stated range lie from the mean
 CI_BELOW, CI_ABOVE = "ci_below", "ci_above"  # and those of a confidence interval
 UPPER_END = {BELOW: ABOVE, CI_BELOW: CI_ABOVE}
+_OTHER_END = UPPER_END | {upper: lower for lower, upper in UPPER_END.items()}
 _END_WORDS = dict.fromkeys(("low", "lower", "lo", "lb"), CI_BELOW) | dict.fromkeys(
     ("high", "upper", "hi", "ub"), CI_ABOVE
 )
@@ -36,6 +37,12 @@ def companion(metric: str, kind: str) -> str:
 def metric_of(name: str) -> str:
     """The metric that a companion belongs to. Any other name is its own."""
     return name.partition(SPREAD_MARK)[0]
+
+
+def other_end(name: str) -> str:
+    """Where a scale is turned over, the two ends of a range change places. Any other name stays."""
+    metric, _, kind = name.partition(SPREAD_MARK)
+    return companion(metric, _OTHER_END[kind]) if kind in _OTHER_END else name
 
 
 def is_averaged(run: Run) -> bool:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from figures.errors import FiguresError, listing, notify
 from figures.runs import SPREAD_MARK, Curve, Run
-from figures.sources.logs.averaged import UPPER_END, companion, is_averaged, metric_of
+from figures.sources.logs.averaged import is_averaged, metric_of, other_end
 from figures.sources.logs.metrics import all_metrics, fitting, matching
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 SUM, MEAN, NEGATIVE = "cumsum", "cummean", "neg"
 _CALL = re.compile(rf"({SUM}|{MEAN}|{NEGATIVE})\((.+)\)")
 _DEEPEST = 4
-_OTHER_END = UPPER_END | {upper: lower for lower, upper in UPPER_END.items()}
 
 
 class Formula(NamedTuple):
@@ -104,9 +103,8 @@ def _with_negative(run: Run, formula: Formula) -> Run:
     """A stated spread keeps its size, and its two ends change places."""
     curves, summary = dict(run.curves), dict(run.summary)
     for name in (name for name in (*run.curves, *run.summary) if metric_of(name) == formula.argument):
-        _, is_a_spread, kind = name.partition(SPREAD_MARK)
-        result = companion(str(formula), _OTHER_END.get(kind, kind)) if is_a_spread else str(formula)
-        sign = 1 if is_a_spread else -1
+        result = other_end(str(formula) + name.removeprefix(formula.argument))
+        sign = 1 if SPREAD_MARK in name else -1
         if name in run.curves:
             curves[result] = replace(run.curves[name], value=sign * run.curves[name].value)
         if name in run.summary:

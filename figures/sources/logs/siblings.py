@@ -10,7 +10,7 @@ from pathlib import Path
 from figures.runs import Run, grouped
 from figures.sources.logs.alike_files import read_alike
 from figures.sources.logs.formats import formats_of
-from figures.sources.logs.pieces import absorb
+from figures.sources.logs.pieces import absorbed
 
 
 def read_as_siblings(runs: Sequence[Run], roots: Mapping[str, Path]) -> list[Run]:
@@ -25,11 +25,11 @@ def _joined_by_home(runs: Sequence[Run], roots: Mapping[str, Path]) -> list[Run]
         return list(runs)
     joined = []
     for name, (first, *others) in by_name.items():
-        if name != first.name:
-            first = replace(first.copy(), name=name, place=name, summary=dict(first.summary), config=dict(first.config))
-            while others:
-                absorb(first, others.pop(0))
-        joined += [first, *others]
+        if name == first.name:
+            joined += [first, *others]
+            continue
+        whole = replace(first.copy(), name=name, place=name, summary=dict(first.summary), config=dict(first.config))
+        joined.append(absorbed([whole, *others]))
     return joined
 
 

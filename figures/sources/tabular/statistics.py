@@ -38,6 +38,10 @@ def as_spread(words: Words) -> tuple[str, Words] | None:
     return kind, name_words(text.replace(f"_{spelling}_", "_", 1))
 
 
+def names_a_mean(name: str) -> bool:
+    return not MEAN_WORDS.isdisjoint(name_words(name))
+
+
 def names_a_spread(name: str) -> bool:
     return as_spread(name_words(name)) is not None
 

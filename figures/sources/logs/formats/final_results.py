@@ -40,10 +40,12 @@ def recognises(path: Path, head: bytes) -> bool:
 def may_recognise(path: Path, head: bytes) -> bool:
     if path.suffix.lower() not in _ENDINGS or len(head) > MAX_BYTES or is_binary(head):
         return False
+    text = head_text(head)
     try:
-        numbers = _run_of(_record(path, head_text(head))).summary
+        document = _document(path, text)
     except FiguresError:
         return True  # reading it will say what is wrong with its YAML
+    numbers = _run_of(_record(document, text)).summary
     is_one_seeds = seed_in(f"{path.parent.name}/{path.name}") is not None
     return bool(results_among(numbers)) if is_one_seeds else any(map(is_a_score, numbers))
 
@@ -59,9 +61,9 @@ def _document(path: Path, text: str) -> dict[str, Any] | None:
     return read_yaml(path) if nests_a_score else None
 
 
-def _record(path: Path, text: str) -> dict[str, Any]:
+def _record(document: dict[str, Any] | None, text: str) -> dict[str, Any]:
     """Empty unless most of the text is names with values, and no name comes twice."""
-    if (document := _document(path, text)) is not None:
+    if document is not None:
         return flattened(document, "/")
     lines = [line.strip() for line in text.split("\n") if any(map(str.isalnum, line))]
     pairs = [found for line in lines if (found := _PAIR.fullmatch(line) or _WORDS_AND_A_NUMBER.fullmatch(line))]
@@ -91,8 +93,9 @@ def _has_several_owners(run: Run) -> bool:
 
 def read(path: Path) -> list[Run]:
     text = read_text(path, MAX_BYTES)
-    run = _run_of(_record(path, text))
-    if _has_several_owners(run) and (document := _document(path, text)):
+    document = _document(path, text)
+    run = _run_of(_record(document, text))
+    if document and _has_several_owners(run):
         return nested_json.runs_in(path, document)
     if not run.summary:
         raise FiguresError(f"{path}: it holds no result. Write one name and one number on each line.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from figures.runs import Run
 from figures.sources.logs.layout.model import INDEX
-from figures.sources.tabular.statistics import MEAN_WORDS, name_words
+from figures.sources.tabular.statistics import names_a_mean
 
 if TYPE_CHECKING:
     from figures.sources.logs.layout.trends import Floats
@@ -61,19 +61,15 @@ def listed_episodes(runs: Sequence[Run], names: Collection[str]) -> dict[str, st
     """Those of these lists that hold one evaluation's episodes in every run, each with the final score that is its mean."""
     found = {}
     for name in names:
-        means: dict[str, None] = {}
-        for run in (run for run in runs if name in run.curves):
-            means[_its_mean(run, name)] = None
-            if "" in means:
-                break
-        if means and "" not in means:
-            found[name] = next(iter(means))
+        means = (_its_mean(run, name) for run in runs if name in run.curves)
+        if (first := next(means, "")) and all(means):
+            found[name] = first
     return found
 
 
 def _its_mean(run: Run, name: str) -> str:
     """Blank if none is stated, or if the list has the trend of a learning curve."""
-    stated = [key for key in run.summary if key not in run.curves and not MEAN_WORDS.isdisjoint(name_words(key))]
+    stated = [key for key in run.summary if key not in run.curves and names_a_mean(key)]
     if not stated or run.step_name != INDEX:
         return ""
     from figures.sources.logs.layout.trends import changes_level

@@ -21,7 +21,7 @@ from figures.sources.logs.layout.vocabulary import (
     counts_steps,
     words_of,
 )
-from figures.sources.tabular.statistics import MEAN_WORDS, as_spread, name_words, subject_of
+from figures.sources.tabular.statistics import as_spread, name_words, names_a_mean, subject_of
 
 _COST_OF_A_WIN = re.compile(r"(?i)(?:steps|time|turns)[-_ ]?per[-_ ]?(?:win|success)")
 _MOST_EPISODES_APART = 100  # between two points of a tag such as `Reward/episode`; wider gaps are in steps
@@ -49,7 +49,7 @@ def is_a_score(name: str) -> bool:
 
 def results_among(names: Collection[str]) -> list[str]:
     """The scores, or where there is none, whatever is called a mean."""
-    return list(filter(is_a_score, names)) or [name for name in names if not MEAN_WORDS.isdisjoint(name_words(name))]
+    return list(filter(is_a_score, names)) or list(filter(names_a_mean, names))
 
 
 def finding_kind(unreadable: Sequence[str]) -> str:

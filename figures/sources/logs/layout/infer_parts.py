@@ -71,7 +71,6 @@ class _Folder:
                 self.children.setdefault(place, set()).add(name)
         self.folders_with = Counter(name for names in self.children.values() for name in names)
         self._lookalikes: dict[str, dict[str, list[str]]] = {}
-        self._by_columns: dict[str, dict[tuple[str, ...], Counter[bool]]] = {}
 
     def by_name(self, place: str) -> _Claim | None:
         """Levels such as `tb`, `eval_logs` and `progress.csv` say what kind of log follows, and not whose."""
@@ -104,20 +103,22 @@ class _Folder:
 
     def _is_one_of_several_variants(self, path: str) -> bool:
         """As `log.csv` and `log_monitor.csv` are beside `log_faulty.csv`, if all three have the same columns."""
-        parent, name = posixpath.split(path)
-        if parent not in self._by_columns:
-            files = (other for other in self.children[parent] if posixpath.join(parent, other) in self.places)
-            self._by_columns[parent] = {
-                columns: Counter(is_log_name(without_extension(other)) for other in own)
-                for columns, own in grouped(files, lambda other: self._kind_of(parent, other)).items()
-            }
-        named_as_logs = self._by_columns[parent].get(self._kind_of(parent, name), Counter())
-        return named_as_logs[True] > 1 and named_as_logs[False] > 0
+        kind = self._kind_of(path)
+        return self._kinds[kind, True] > 1 and self._kinds[kind, False] > 0
 
-    def _kind_of(self, parent: str, name: str) -> tuple[str, ...]:
-        """A file's first word, and its metrics."""
-        pieces = self.places.get(posixpath.join(parent, name), [])
-        return *words_of(name)[:1], *(metric for piece in pieces[:1] for metric in piece.metrics)
+    @cached_property
+    def _kinds(self) -> Counter[tuple[tuple[str, ...], bool]]:
+        """How many files of each kind are named as logs are, and how many are not."""
+        return Counter(
+            (self._kind_of(place), is_log_name(without_extension(posixpath.basename(place))))
+            for place in filter(None, self.places)
+        )
+
+    def _kind_of(self, path: str) -> tuple[str, ...]:
+        """A file's folder, its first word and its metrics."""
+        parent, name = posixpath.split(path)
+        pieces = self.places.get(path)
+        return parent, *words_of(name)[:1], *(pieces[0].metrics if pieces else ())
 
     def _has_rows_of_its_own(self, path: str) -> bool:
         """Parts are matched by their runs' names, so rows that only have numbers fit only a table of the same rows."""

@@ -32,7 +32,7 @@ from figures.sources.logs.layout.vocabulary import (
     words_of,
 )
 from figures.sources.logs.metrics import fitting
-from figures.sources.tabular.statistics import MEAN_WORDS, Words, name_words, names_a_spread, subject_of
+from figures.sources.tabular.statistics import MEAN_WORDS, Words, name_words, names_a_mean, names_a_spread, subject_of
 
 _HOLDS_MEANS = "it holds the means of runs that are here too"
 _INTERVAL = re.compile(r"(?i)(?<![a-z])(?:ci|9\dpc)(?![a-z])")
@@ -207,7 +207,7 @@ def infer_mean_curves(placed: Sequence[Placed]) -> list[Skip]:
 def _holds_a_mean(run: Run, seeds: Sequence[Run]) -> bool:
     import numpy as np
 
-    means = {name for name in run.curves if not MEAN_WORDS.isdisjoint(name_words(name))}
+    means = set(filter(names_a_mean, run.curves))
     own = [curve.value for name, curve in run.curves.items() if is_a_score(name) or name in means]
     subjects = {subject_of(name_words(name)) for name in means}
     for metric in {name for seed in seeds for name in seed.curves}:
@@ -272,7 +272,7 @@ def _main_result(run: Run) -> str:
     """Its final score, or else something that it calls a mean. Blank if it has neither."""
     if _final_scores(run):
         return likeliest_metric(list(run.summary))
-    return min((name for name in run.summary if not MEAN_WORDS.isdisjoint(name_words(name))), default="")
+    return min(filter(names_a_mean, run.summary), default="")
 
 
 def _with_lone_points_as_scores(one: Placed) -> Placed:

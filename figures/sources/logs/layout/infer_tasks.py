@@ -100,7 +100,9 @@ def _could_be_tasks(slot: Slot) -> bool:
     algorithms = _share(algorithms_in, values)
     if algorithms >= 0.5 or algorithms > _share(algorithms_in, slot.rests):
         return False
-    if _names_a_baseline(slot) or _is_crossed_only_with_stages(slot) or _names_the_networks(slot):
+    if _names_a_baseline(slot) or _names_the_networks(slot):
+        return False
+    if _is_crossed_only_with_stages(slot) or _is_crossed_only_with_one_amount(slot):
         return False
     stems = {re.sub(r"[\d.]+", "", squeezed(value)) for value in values}
     if slot.boundary < Boundary.LEVEL and (len(stems) == 1 or _differ_only_in_numbers(slot)):
@@ -129,14 +131,15 @@ def _names_the_networks(slot: Slot) -> bool:
 
 
 def _is_crossed_only_with_stages(slot: Slot) -> bool:
-    """`ep1` to `ep9` are no methods, so the words beside them are. So too beside `cost0` to `cost5`, if scores allow."""
-    if _looks_like_tasks(slot):
-        return False
+    """`ep1` to `ep9` are no methods, so the words beside them are."""
+    return all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests)) and not _looks_like_tasks(slot)
+
+
+def _is_crossed_only_with_one_amount(slot: Slot) -> bool:
+    """Nor are `cost0` to `cost5` methods, unless the scores show that the words beside them are tasks."""
     stems = {re.sub(r"[\d.]+$", "", rest) for rest in slot.rests}
     sweep_one_amount = len(stems) == 1 and min(stems).isalpha() and any(map(is_a_setting, slot.rests))
-    return all(map(vocabulary.NUMBERED_STAGE.fullmatch, slot.rests)) or (
-        sweep_one_amount and not slot.contrast.is_decisive
-    )
+    return sweep_one_amount and not _looks_like_tasks(slot) and not slot.contrast.is_decisive
 
 
 def _names_kinds_of_table(slot: Slot) -> bool:

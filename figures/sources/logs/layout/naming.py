@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -127,15 +127,20 @@ def _apply_pattern(placed: Sequence[Placed], pattern: str, base: str) -> None:
         missed = [one for one, values in zip(missed, matches, strict=True) if values is None]
     for one in missed:
         one.run.note("inferred", "--pattern does not fit, so the method, task and seed are inferred")
-    fitted = set(placed).difference(missed)
-    if "{metric}" in pattern and (wide := [one.run for one in placed if one in fitted and len(one.run.metrics) > 1]):
+    if "{metric}" in pattern:
+        unfitted = set(missed)
+        _notice_several_metrics(one.run for one in placed if one not in unfitted)
+    if "{seed}" in pattern:
+        _notice_seeds_with_words({one.run.seed for one in placed})
+
+
+def _notice_several_metrics(runs: Iterable[Run]) -> None:
+    if wide := next((run for run in runs if len(run.metrics) > 1), None):
         notify(
-            f"{{metric}} in --pattern cannot name the several metrics of {wide[0].name}: {listing(wide[0].metrics, 3)}. "
+            f"{{metric}} in --pattern cannot name the several metrics of {wide.name}: {listing(wide.metrics, 3)}. "
             "If those are methods, add --column others=method.",
             doubtful=False,
         )
-    if "{seed}" in pattern:
-        _notice_seeds_with_words({one.run.seed for one in placed})
 
 
 def _notice_seeds_with_words(seeds: Set[str]) -> None:
